@@ -217,7 +217,7 @@ mod tests {
 
     #[test]
     fn follows_a_curved_valley() {
-        let mut x = [-1.2, 1.0, 0.5, 0.0, 0.3];
+        let mut x = [2.0, -1.0, 0.5, 0.0, 0.3];
         let value = minimize(&mut rosenbrock, &mut x, &[-5.0; 5], &[5.0; 5], TIGHT);
         assert!(value < 1e-12 && x.iter().all(|x| (x - 1.0).abs() < 1e-5), "{value} at {x:?}");
     }
