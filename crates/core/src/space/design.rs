@@ -1,0 +1,123 @@
+//! Initial designs. A point depends on the seed and its index alone, however the asks divide the design.
+
+use std::ops::Range;
+
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Point, Region};
+use crate::Rng;
+
+const SOBOL_DIMENSIONS: usize = sobol_burley::NUM_DIMENSIONS as usize;
+const SOBOL_POINTS: usize = 1 << 16;
+
+/// How the first trials are spread over the space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Design {
+    Sobol,
+    LatinHypercube,
+    Random,
+}
+
+/// A generator of its own for each pair of labels.
+fn stream(seed: u64, first: usize, second: usize) -> Rng {
+    let mix = |seed: u64, label: usize| Rng::seed_from_u64(seed).random::<u64>() ^ label as u64;
+    Rng::seed_from_u64(mix(mix(seed, first), second))
+}
+
+/// Cuts `indices` out of consecutive blocks of one size.
+fn from_blocks(
+    indices: Range<usize>,
+    size: usize,
+    block: impl FnMut(usize) -> Vec<f64>,
+) -> Vec<f64> {
+    (indices.start / size..)
+        .flat_map(block)
+        .skip(indices.start % size)
+        .take(indices.len())
+        .collect()
+}
+
+impl Design {
+    /// One coordinate, in 0..1, of the points with these indices.
+    fn coordinates(
+        self,
+        seed: u64,
+        dimension: usize,
+        indices: Range<usize>,
+        block: usize,
+    ) -> Vec<f64> {
+        match self {
+            Design::Random => {
+                indices.map(|index| stream(seed, dimension, index).random()).collect()
+            }
+            Design::Sobol => indices
+                .map(|index| {
+                    // Past the generator's tables, a fresh scramble gives an independent sequence.
+                    let scramble =
+                        stream(seed, dimension / SOBOL_DIMENSIONS, index / SOBOL_POINTS).random();
+                    let (index, dimension) = (index % SOBOL_POINTS, dimension % SOBOL_DIMENSIONS);
+                    f64::from(sobol_burley::sample(index as u32, dimension as u32, scramble))
+                })
+                .collect(),
+            Design::LatinHypercube => from_blocks(indices, block, |number| {
+                let mut rng = stream(seed, dimension, number);
+                let mut strata: Vec<f64> =
+                    (0..block).map(|at| (at as f64 + rng.random::<f64>()) / block as f64).collect();
+                strata.shuffle(&mut rng);
+                strata
+            }),
+        }
+    }
+
+    /// As `coordinates`, but replaced by their ranks in each run of `levels` points: every run has each level once.
+    fn balanced(
+        self,
+        seed: u64,
+        dimension: usize,
+        indices: Range<usize>,
+        block: usize,
+        levels: usize,
+    ) -> Vec<f64> {
+        let runs = indices.start / levels * levels..indices.end.next_multiple_of(levels);
+        let mut units = self.coordinates(seed, dimension, runs, block);
+        for run in units.chunks_mut(levels) {
+            let mut order: Vec<usize> = (0..levels).collect();
+            order.sort_by(|&a, &b| run[a].total_cmp(&run[b]));
+            order
+                .iter()
+                .enumerate()
+                .for_each(|(rank, &at)| run[at] = (rank as f64 + 0.5) / levels as f64);
+        }
+        units.drain(indices.start % levels..).take(indices.len()).collect()
+    }
+}
+
+impl Region<'_> {
+    /// Points `start..start + count` of the design with this seed. A Latin hypercube is stratified in blocks of `block`.
+    pub fn design(
+        &self,
+        design: Design,
+        seed: u64,
+        start: usize,
+        count: usize,
+        block: usize,
+    ) -> Vec<Point> {
+        let (indices, block) = (start..start + count, block.max(1));
+        let parameters = &self.space.parameters;
+        let units: Vec<Vec<f64>> = (parameters.iter().enumerate())
+            .map(|(dimension, parameter)| match parameter.levels() {
+                Some(levels) if parameter.is_categorical() && design != Design::Random => {
+                    design.balanced(seed, dimension, indices.clone(), block, levels)
+                }
+                _ => design.coordinates(seed, dimension, indices.clone(), block),
+            })
+            .collect();
+        (0..count)
+            .map(|row| self.build(|index| parameters[index].quantile(units[index][row])))
+            .collect()
+    }
+}
