@@ -1,0 +1,152 @@
+//! What makes a point worth trying: a sum of logarithms, one term for each concern.
+//!
+//! The objective's term is multiplied by the chance of meeting each outcome constraint, by the
+//! chance of success and by any penaliser, so in logarithms they simply add.
+
+mod hypervolume;
+mod penalty;
+mod pointwise;
+mod scalarize;
+mod scores;
+#[cfg(test)]
+mod tests;
+
+use hypervolume::Hypervolume;
+use pointwise::Pointwise;
+pub use scalarize::Scalarized;
+
+use crate::knob;
+use crate::math::pareto;
+use crate::plan::Plan;
+use crate::space::Surface;
+use crate::strategy::Acquisition;
+use crate::surrogate::{Outlook, Surrogate};
+
+/// One logarithm in the sum.
+pub trait Term {
+    /// Adds its value at each row of `features`.
+    fn add_values(&mut self, features: &[f64], totals: &mut [f64]);
+    /// Returns its value, and adds its gradient.
+    fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64;
+}
+
+pub struct Sum<'a>(pub Vec<Box<dyn Term + 'a>>);
+
+impl Surface for Sum<'_> {
+    fn values(&mut self, features: &[f64], out: &mut [f64]) {
+        out.fill(0.0);
+        self.0.iter_mut().for_each(|term| term.add_values(features, out));
+        out.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = f64::NEG_INFINITY);
+    }
+
+    fn value_and_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
+        gradient.fill(0.0);
+        self.0
+            .iter_mut()
+            .map(|term| term.add_gradient(features, gradient))
+            .sum::<f64>()
+            .max(f64::NEG_INFINITY)
+    }
+}
+
+/// What the next point is chosen by.
+pub struct Aim<'a> {
+    pub outlook: &'a Outlook<'a>,
+    pub plan: &'a Plan,
+    /// Stands in for the objectives, where the acquisition needs one number to be made larger.
+    pub scalarized: Option<&'a Scalarized>,
+    /// Pending points that the models have not been conditioned on.
+    pub penalized: &'a [Vec<f64>],
+    /// The share of the budget that is spent.
+    pub progress: f64,
+}
+
+impl<'a> Aim<'a> {
+    pub fn acquisition(&self) -> Sum<'a> {
+        let mut terms = self.objective_terms();
+        terms.extend(self.chances());
+        if let Some((surrogate, best)) = self.single().filter(|_| !self.penalized.is_empty()) {
+            terms.push(Box::new(penalty::Penalizers::new(surrogate, best, self.penalized)));
+        } else if !self.penalized.is_empty() {
+            terms.push(Box::new(penalty::Penalizers::at_a_distance(self.penalized)));
+        }
+        if knob!(RIM, 0.0) > 0.0 {
+            terms.push(Box::new(penalty::Rim::new(self.outlook)));
+        }
+        Sum(terms)
+    }
+
+    /// The chances of meeting each outcome constraint, and of not failing.
+    pub fn chances(&self) -> Vec<Box<dyn Term + 'a>> {
+        let Outlook { problem, metrics, success, .. } = self.outlook;
+        let limits = problem.limits().iter().map(|limit| {
+            let ends = [limit.low, limit.high].map(|end| problem.sign(limit.metric) * end);
+            (&metrics[limit.metric], ends[0].min(ends[1]), ends[0].max(ends[1]))
+        });
+        let within = |(surrogate, low, high): (&'a Option<Surrogate>, f64, f64)| {
+            Some(Pointwise::boxed(surrogate.as_ref()?, |fit| {
+                let (low, high) = (fit.warp.forward(low), fit.warp.forward(high));
+                move |belief| scores::log_within(belief, low, high)
+            }))
+        };
+        limits.chain([(success, knob!(SUCCESS, 0.0), f64::INFINITY)]).filter_map(within).collect()
+    }
+
+    /// The one model to make larger and its best feasible value, where there are such.
+    pub fn single(&self) -> Option<(&'a Surrogate, f64)> {
+        let outlook = self.outlook;
+        match (self.scalarized, &outlook.objectives[..]) {
+            (Some(scalarized), _) => Some((&scalarized.surrogate, scalarized.best?)),
+            (None, &[only]) if outlook.problem.objectives()[only].target.is_none() => {
+                let best =
+                    outlook.feasible().map(|standing| standing.utilities[0]).reduce(f64::max)?;
+                Some((outlook.metrics[only].as_ref()?, best))
+            }
+            _ => None,
+        }
+    }
+
+    /// None while nothing is feasible: then the chances alone lead the search.
+    fn objective_terms(&self) -> Vec<Box<dyn Term + 'a>> {
+        let (outlook, xi) = (self.outlook, self.plan.xi);
+        if self.plan.acquisition.value == Acquisition::Variance {
+            let surrogates = outlook.objectives.iter().filter_map(|&j| outlook.metrics[j].as_ref());
+            return surrogates
+                .map(|surrogate| Pointwise::boxed(surrogate, |_| scores::log_sd))
+                .collect();
+        }
+        let Some((surrogate, best)) = self.single() else {
+            let utilities: Vec<Vec<f64>> =
+                outlook.feasible().map(|standing| standing.utilities.clone()).collect();
+            if utilities.is_empty() || outlook.objectives.is_empty() {
+                return Vec::new();
+            }
+            let front: Vec<Vec<f64>> =
+                pareto::front(&utilities).into_iter().map(|i| utilities[i].clone()).collect();
+            return vec![Box::new(Hypervolume::new(outlook, &front))];
+        };
+        let kappa = self.plan.kappa.0 + self.progress * (self.plan.kappa.1 - self.plan.kappa.0);
+        vec![match self.plan.acquisition.value {
+            Acquisition::Pi => Pointwise::boxed(surrogate, |fit| {
+                let level = fit.warp.forward(best) + xi;
+                move |belief| scores::log_within(belief, level, f64::INFINITY)
+            }),
+            Acquisition::Ucb => Pointwise::boxed(surrogate, |fit| {
+                let level = fit.warp.forward(best);
+                move |belief| scores::log_upper_bound(belief, level, kappa)
+            }),
+            _ => Pointwise::boxed(surrogate, |fit| {
+                let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * knob!(AEI, 1.0));
+                move |belief| {
+                    let shrink = knob!(SHRINK, 1.0);
+                    let mut scored = scores::log_improvement(
+                        crate::gp::Belief { sd: belief.sd * shrink, ..belief },
+                        level,
+                    );
+                    scored.by_sd *= shrink;
+                    scored + scores::log_worth_measuring(belief, noise)
+                }
+            }),
+        }]
+    }
+}

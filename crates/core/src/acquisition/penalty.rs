@@ -1,0 +1,113 @@
+//! Terms that depend on where a point is, and not on the belief there.
+
+use super::Term;
+use crate::knob;
+use crate::math::dot;
+use crate::suggest::squared_distance;
+use crate::surrogate::{Outlook, Surrogate};
+
+/// Local penalization (González et al., 2016), in the hard form of Alvi et al. (2019): a function
+/// no steeper than L cannot reach the best value within (gap + σ)/L of a pending point.
+pub struct Penalizers<'a> {
+    /// Each pending point and its radius.
+    balls: Vec<(&'a [f64], f64)>,
+}
+
+impl<'a> Penalizers<'a> {
+    const WIDEST: f64 = 0.25;
+
+    pub fn new(surrogate: &Surrogate, best: f64, pending: &'a [Vec<f64>]) -> Self {
+        let member = &surrogate.members[0];
+        let (mut predictor, best) = (member.posterior().predictor(), member.fit.warp.forward(best));
+        let scales = surrogate.length_scales(pending[0].len());
+        let ball = |point: &'a Vec<f64>| {
+            let belief = predictor.belief(point);
+            // L is the steepest slope of the mean at the point and half a length scale around it.
+            let mut steepest: f64 = 1e-3;
+            for (k, step) in
+                (0..point.len().min(32)).flat_map(|k| [(k, -0.5), (k, 0.5)]).chain([(0, 0.0)])
+            {
+                let (mut probe, mut slope) = (point.clone(), vec![0.0; point.len()]);
+                probe[k] += step * scales[k];
+                predictor.mean(&probe);
+                predictor.pull_back(&probe, 1.0, 0.0, &mut slope);
+                steepest = steepest.max(dot(&slope, &slope).sqrt());
+            }
+            (
+                &point[..],
+                (((best - belief.mean).abs() + belief.sd) / steepest).clamp(0.01, Self::WIDEST),
+            )
+        };
+        Self { balls: pending.iter().map(ball).collect() }
+    }
+
+    /// For when there is no best value to measure a gap from.
+    pub fn at_a_distance(pending: &'a [Vec<f64>]) -> Self {
+        Self { balls: pending.iter().map(|point| (&point[..], Self::WIDEST)).collect() }
+    }
+}
+
+impl Term for Penalizers<'_> {
+    fn add_values(&mut self, features: &[f64], totals: &mut [f64]) {
+        for (point, total) in features.chunks(self.balls[0].0.len()).zip(totals) {
+            *total += self.add_gradient(point, &mut []);
+        }
+    }
+
+    /// ln (1 + r⁻⁵)^(−1/5) for each ball, where r is the distance in radii: a smooth min(r, 1).
+    fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut total = 0.0;
+        for (centre, radius) in &self.balls {
+            let squared = squared_distance(features, centre).max(1e-40);
+            let crowding = (radius * radius / squared).powf(2.5);
+            total -= 0.2 * crowding.ln_1p();
+            for (slope, (x, c)) in gradient.iter_mut().zip(features.iter().zip(*centre)) {
+                if (x - c).abs() <= 1.0 {
+                    *slope += crowding / (1.0 + crowding) * (x - c) / squared;
+                }
+            }
+        }
+        total
+    }
+}
+
+/// A mild preference for the inside of the space. A GP is least sure at the rim and would spend
+/// most early trials there, though users set bounds around where they expect the optimum.
+pub struct Rim {
+    columns: Vec<usize>,
+    width: usize,
+    strength: f64,
+}
+
+impl Rim {
+    pub fn new(outlook: &Outlook) -> Self {
+        let columns = outlook.problem.space().columns();
+        let wide = |k: &usize| {
+            !columns[*k].categorical && columns[*k].levels.is_none_or(|levels| levels > 5)
+        };
+        let strength =
+            knob!(RIM, 0.0) * (10.0 / outlook.standings.len() as f64).powf(knob!(RIMDECAY, 0.0));
+        Self { columns: (0..columns.len()).filter(wide).collect(), width: columns.len(), strength }
+    }
+}
+
+impl Term for Rim {
+    fn add_values(&mut self, features: &[f64], totals: &mut [f64]) {
+        for (point, total) in features.chunks(self.width).zip(totals) {
+            *total += self.add_gradient(point, &mut []);
+        }
+    }
+
+    fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut total = 0.0;
+        let power = knob!(RIMPOW, 4.0) as i32;
+        for &k in &self.columns {
+            let u = 2.0 * features[k] - 1.0;
+            total -= self.strength * u.powi(power);
+            if let Some(slope) = gradient.get_mut(k) {
+                *slope -= self.strength * 2.0 * f64::from(power) * u.powi(power - 1);
+            }
+        }
+        total
+    }
+}

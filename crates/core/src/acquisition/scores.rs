@@ -1,0 +1,92 @@
+//! Scores of a single normal belief, as logarithms with their derivatives.
+
+use std::ops::{Add, Mul};
+
+use crate::gp::Belief;
+use crate::math::normal::{log_cdf, log_excess};
+
+/// A value with its derivatives in a belief's mean and standard deviation.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Scored {
+    pub value: f64,
+    pub by_mean: f64,
+    pub by_sd: f64,
+}
+
+impl Add for Scored {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self {
+            value: self.value + other.value,
+            by_mean: self.by_mean + other.by_mean,
+            by_sd: self.by_sd + other.by_sd,
+        }
+    }
+}
+
+impl Mul<f64> for Scored {
+    type Output = Self;
+    fn mul(self, factor: f64) -> Self {
+        Self {
+            value: self.value * factor,
+            by_mean: self.by_mean * factor,
+            by_sd: self.by_sd * factor,
+        }
+    }
+}
+
+/// Expected improvement over `level`.
+pub fn log_improvement(Belief { mean, sd }: Belief, level: f64) -> Scored {
+    let z = (mean - level) / sd;
+    let (value, slope) = log_excess(z);
+    Scored { value: value + sd.ln(), by_mean: slope / sd, by_sd: (1.0 - z * slope) / sd }
+}
+
+/// 1 − √(ν / (ν + σ²)) for noise ν: near zero where another result would add little (Huang et al., 2006).
+pub fn log_worth_measuring(Belief { sd, .. }: Belief, noise: f64) -> Scored {
+    let total = noise + sd * sd;
+    let unexplained = (noise / total).sqrt();
+    let value = (sd * sd / (total * (1.0 + unexplained))).ln();
+    Scored { value, by_mean: 0.0, by_sd: unexplained * (1.0 + unexplained) / sd }
+}
+
+/// The chance of lying between `low` and `high`, either of which may be infinite.
+pub fn log_within(Belief { mean, sd }: Belief, low: f64, high: f64) -> Scored {
+    // Φ(outer) − Φ(inner), mirrored so that it is a difference of lower tails.
+    let side = if high - mean < mean - low { -1.0 } else { 1.0 };
+    let (near, far) = if side < 0.0 { (high, low) } else { (low, high) };
+    let tail = |z: f64| {
+        let (value, slope) = log_cdf(z);
+        Scored { value, by_mean: side * slope / sd, by_sd: -z * slope / sd }
+    };
+    let z = side * (mean - near) / sd;
+    let outer = tail(z);
+    if far.is_infinite() {
+        return outer;
+    }
+    // An interval of no width still ranks points by their density there.
+    let inner = tail((side * (mean - far) / sd).min(z - 1e-6));
+    let share = (inner.value - outer.value).exp();
+    Scored {
+        value: outer.value + (-share).ln_1p(),
+        ..(outer + inner * -share) * (1.0 - share).recip()
+    }
+}
+
+/// The upper confidence bound's lead over `level`, made positive by a softplus. That keeps its
+/// ranking of points, and lets chances multiply it.
+pub fn log_upper_bound(Belief { mean, sd }: Belief, level: f64, kappa: f64) -> Scored {
+    const SOFTNESS: f64 = 0.05;
+    let lead = (mean + kappa * sd - level) / SOFTNESS;
+    let (value, slope) = if lead < -30.0 {
+        (lead, 1.0)
+    } else {
+        let softplus = crate::math::log_add(lead, 0.0);
+        (softplus.ln(), 1.0 / (softplus * (1.0 + (-lead).exp())))
+    };
+    Scored { value, by_mean: slope / SOFTNESS, by_sd: kappa * slope / SOFTNESS }
+}
+
+pub fn log_sd(Belief { sd, .. }: Belief) -> Scored {
+    Scored { value: sd.ln(), by_mean: 0.0, by_sd: sd.recip() }
+}

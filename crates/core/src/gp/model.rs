@@ -1,0 +1,88 @@
+//! A GP's structure: its kernel, its input map, and a prior and bounds for each hyperparameter.
+
+use super::{InputMap, Kernel};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Prior {
+    Normal {
+        mean: f64,
+        sd: f64,
+    },
+    /// Student's t with four degrees of freedom around another hyperparameter: most members of a
+    /// group stay alike, and the data can still move a few far away.
+    Near {
+        centre: usize,
+        offset: f64,
+        spread: f64,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Hyper {
+    pub start: f64,
+    pub lower: f64,
+    pub upper: f64,
+    pub prior: Prior,
+}
+
+impl Hyper {
+    pub fn normal(mean: f64, sd: f64, lower: f64, upper: f64) -> Self {
+        Self { start: mean, lower, upper, prior: Prior::Normal { mean, sd } }
+    }
+
+    pub fn fixed(value: f64) -> Self {
+        Self::normal(value, 1.0, value, value)
+    }
+}
+
+#[derive(Debug)]
+pub struct Model {
+    pub kernel: Kernel,
+    pub map: Option<Box<dyn InputMap>>,
+    /// Starts with [`Self::NOISE`] and [`Self::BEND`].
+    pub hypers: Vec<Hyper>,
+}
+
+impl Model {
+    /// The index in θ of the log noise variance.
+    pub const NOISE: usize = 0;
+    /// The index in θ of the output warp's bend.
+    pub const BEND: usize = 1;
+
+    pub fn start(&self) -> Vec<f64> {
+        self.hypers.iter().map(|hyper| hyper.start).collect()
+    }
+
+    /// The log prior density up to a constant. Adds its gradient to `gradient`.
+    pub fn log_prior(&self, theta: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut total = 0.0;
+        for (index, hyper) in self.hypers.iter().enumerate() {
+            match hyper.prior {
+                Prior::Normal { mean, sd } => {
+                    let z = (theta[index] - mean) / sd;
+                    total -= 0.5 * z * z;
+                    gradient[index] -= z / sd;
+                }
+                Prior::Near { centre, offset, spread } => {
+                    let z = (theta[index] - theta[centre] - offset) / spread;
+                    total -= 2.5 * (z * z / 4.0).ln_1p();
+                    let slope = 5.0 * z / ((4.0 + z * z) * spread);
+                    gradient[index] -= slope;
+                    gradient[centre] += slope;
+                }
+            }
+        }
+        total
+    }
+
+    pub(super) fn latent_width(&self, features: usize) -> usize {
+        self.map.as_ref().map_or(features, |map| map.width())
+    }
+
+    pub(super) fn to_latent(&self, theta: &[f64], features: &[f64], latent: &mut [f64]) {
+        match &self.map {
+            Some(map) => map.forward(theta, features, latent),
+            None => latent.copy_from_slice(features),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The trials that the search knows of, indexed so that no ask has to read them all.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use crate::Problem;
+use crate::math::pareto;
+use crate::space::Point;
+
+/// Values are by metric, with NaN where there is none.
+#[derive(Debug, Clone)]
+pub enum Outcome {
+    /// Handed out or queued.
+    Pending,
+    /// `stderr` may be empty.
+    Completed {
+        values: Vec<f64>,
+        stderr: Vec<f64>,
+    },
+    /// Ended early, with its last progress.
+    Stopped {
+        values: Vec<f64>,
+    },
+    Failed,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub point: Arc<Point>,
+    pub outcome: Outcome,
+    /// Its place in `History::ranked`.
+    rank: Option<(bool, i64)>,
+}
+
+impl Entry {
+    /// The objectives' utilities, if it is completed, has them all and is feasible.
+    pub(crate) fn utilities(&self, problem: &Problem) -> Option<Vec<f64>> {
+        match &self.outcome {
+            Outcome::Completed { values, .. } => problem.feasible_utilities(values),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct History {
+    finished: BTreeMap<u64, Entry>,
+    pending: BTreeMap<u64, Arc<Point>>,
+    uses: HashMap<Arc<Point>, u32>,
+    /// Completed trials by feasibility, then by the first objective, the best last.
+    ranked: BTreeSet<((bool, i64), std::cmp::Reverse<u64>)>,
+    /// The Pareto set when it was last worked out, and the feasible results since.
+    contenders: BTreeSet<u64>,
+    /// A contender was withdrawn, so trials that it had beaten may belong among them again.
+    contenders_are_stale: bool,
+    until_sifting: usize,
+    entry_bytes: usize,
+}
+
+impl History {
+    const SIFTING_INTERVAL: usize = 128;
+
+    pub fn new(problem: &Problem) -> Self {
+        Self {
+            finished: BTreeMap::new(),
+            pending: BTreeMap::new(),
+            uses: HashMap::new(),
+            ranked: BTreeSet::new(),
+            contenders: BTreeSet::new(),
+            contenders_are_stale: false,
+            until_sifting: Self::SIFTING_INTERVAL,
+            entry_bytes: 320 + 8 * (problem.space().len() + 2 * problem.metrics().len()),
+        }
+    }
+
+    /// Adds a trial, or replaces what was known of it.
+    pub fn set(&mut self, problem: &Problem, id: u64, point: Point, outcome: Outcome) {
+        self.remove(id);
+        let point = Arc::new(point);
+        *self.uses.entry(Arc::clone(&point)).or_default() += 1;
+        let rank = match &outcome {
+            Outcome::Pending => {
+                self.pending.insert(id, point);
+                return;
+            }
+            Outcome::Completed { values, .. } if values[0].is_finite() => {
+                let feasible = problem.feasible_utilities(values).is_some();
+                Some((feasible, in_order(problem.objectives()[0].utility(values[0]))))
+            }
+            _ => None,
+        };
+        self.finished.insert(id, Entry { point, outcome, rank });
+        if let Some(rank) = rank {
+            self.ranked.insert((rank, std::cmp::Reverse(id)));
+            if rank.0 && problem.objectives().len() > 1 {
+                self.contend(problem, id);
+            }
+        }
+    }
+
+    pub fn remove(&mut self, id: u64) {
+        let point = match self.finished.remove(&id) {
+            Some(entry) => {
+                if let Some(rank) = entry.rank {
+                    self.ranked.remove(&(rank, std::cmp::Reverse(id)));
+                }
+                self.contenders_are_stale |= self.contenders.remove(&id);
+                entry.point
+            }
+            None => match self.pending.remove(&id) {
+                Some(point) => point,
+                None => return,
+            },
+        };
+        match self.uses.get_mut(&point) {
+            Some(uses) if *uses > 1 => *uses -= 1,
+            _ => drop(self.uses.remove(&point)),
+        }
+    }
+
+    fn contend(&mut self, problem: &Problem, id: u64) {
+        self.contenders.insert(id);
+        self.until_sifting -= 1;
+        if self.until_sifting == 0 {
+            self.contenders = self.leaders(problem).into_iter().map(|(id, _)| id).collect();
+            self.contenders_are_stale = false;
+            self.until_sifting = self.contenders.len().max(Self::SIFTING_INTERVAL);
+        }
+    }
+
+    /// The Pareto set of the feasible completed trials with their utilities, in id order.
+    /// With one objective, the first trial to reach the best value.
+    pub(crate) fn leaders(&self, problem: &Problem) -> Vec<(u64, Vec<f64>)> {
+        let scored = |id: u64| Some((id, self.finished[&id].utilities(problem)?));
+        let (ids, mut utilities): (Vec<u64>, Vec<Vec<f64>>) = if problem.objectives().len() == 1 {
+            self.best_first().take(1).filter_map(scored).unzip()
+        } else if self.contenders_are_stale {
+            self.finished.keys().copied().filter_map(scored).unzip()
+        } else {
+            self.contenders.iter().copied().filter_map(scored).unzip()
+        };
+        pareto::front(&utilities)
+            .into_iter()
+            .map(|i| (ids[i], std::mem::take(&mut utilities[i])))
+            .collect()
+    }
+
+    /// Completed trials, feasible ones first, from the best value of the first objective down.
+    pub(crate) fn best_first(&self) -> impl Iterator<Item = u64> {
+        self.ranked.iter().rev().map(|(_, id)| id.0)
+    }
+
+    pub fn finished(&self) -> &BTreeMap<u64, Entry> {
+        &self.finished
+    }
+
+    /// Oldest first.
+    pub(crate) fn pending(&self) -> impl DoubleEndedIterator<Item = &Point> {
+        self.pending.values().map(Arc::as_ref)
+    }
+
+    /// Whether a pending or finished trial has this point.
+    pub fn contains(&self, point: &Point) -> bool {
+        self.uses.contains_key(point)
+    }
+
+    pub fn len(&self) -> usize {
+        self.finished.len() + self.pending.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        self.len() * self.entry_bytes
+    }
+}
+
+/// An integer that sorts as the number does.
+fn in_order(value: f64) -> i64 {
+    let bits = (value + 0.0).to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}

@@ -1,0 +1,97 @@
+//! The points that one ask may still be given, and how to pick among them without a model.
+
+use std::collections::HashSet;
+
+use rand::seq::IndexedRandom;
+
+use super::{Ask, features_of, squared_distance};
+use crate::plan::Plan;
+use crate::space::{Point, Region, Space};
+use crate::{History, Rng};
+
+/// A space of at most this many points is scored whole.
+const LISTED: usize = 512;
+
+/// Pending and finished points, and those planned in this call.
+pub struct Taken<'a> {
+    pub history: &'a History,
+    pub planned: HashSet<Point>,
+}
+
+impl Taken<'_> {
+    pub fn len(&self) -> usize {
+        self.history.len() + self.planned.len()
+    }
+}
+
+pub struct Choices<'a> {
+    pub space: &'a Space,
+    pub region: &'a Region<'a>,
+    /// All the points, where they are few or the ask names them.
+    pub listed: Option<Vec<Point>>,
+    allow_repeats: bool,
+}
+
+impl<'a> Choices<'a> {
+    pub fn new(space: &'a Space, region: &'a Region<'a>, ask: &Ask) -> Self {
+        let listed = match &ask.candidates {
+            Some(candidates) => {
+                Some(candidates.iter().filter(|point| region.contains(point)).cloned().collect())
+            }
+            None => region.enumerate(LISTED),
+        };
+        Self { space, region, listed, allow_repeats: ask.allow_repeats }
+    }
+
+    pub fn is_free(&self, point: &Point, taken: &Taken) -> bool {
+        self.allow_repeats || !(taken.history.contains(point) || taken.planned.contains(point))
+    }
+
+    /// The design's `index`-th point, or a free one near it. `None` if none is left.
+    pub fn spread(
+        &mut self,
+        plan: &Plan,
+        seed: u64,
+        index: usize,
+        taken: &Taken,
+        rng: &mut Rng,
+    ) -> Option<Point> {
+        let centre =
+            (plan.starts_at_centre && index == 0).then(|| self.region.centre(rng)).flatten();
+        let block = plan.initial_trials.value.max(1);
+        let index = index.saturating_sub(usize::from(plan.starts_at_centre));
+        let wanted = centre
+            .or_else(|| self.region.design(plan.initial_design.value, seed, index, 1, block).pop());
+        if self.listed.is_none() {
+            if wanted.as_ref().is_some_and(|point| self.is_free(point, taken)) {
+                return wanted;
+            }
+            for count in [4, 64, 1024] {
+                if let Some(point) = self
+                    .region
+                    .sample(rng, count)
+                    .into_iter()
+                    .find(|point| self.is_free(point, taken))
+                {
+                    return Some(point);
+                }
+            }
+            // Nearly all points are taken, so there are not many more than that to list.
+            self.listed = self.region.enumerate(4 * taken.len() + 4096);
+        }
+        let mut listed = self.listed.take()?;
+        listed.retain(|point| self.is_free(point, taken));
+        let nearest = self.nearest(&listed, wanted, rng);
+        self.listed = Some(listed);
+        nearest
+    }
+
+    fn nearest(&self, points: &[Point], wanted: Option<Point>, rng: &mut Rng) -> Option<Point> {
+        let Some(wanted) = wanted.map(|point| features_of(self.space, &point)) else {
+            return points.choose(rng).cloned();
+        };
+        let distance =
+            |point: &&Point| squared_distance(&features_of(self.space, point), &wanted).to_bits();
+        points.sample(rng, 2 * LISTED).min_by_key(distance).cloned()
+    }
+}

@@ -1,0 +1,86 @@
+//! The entry point: from a study's history to the next points to try.
+
+mod choices;
+mod round;
+mod search;
+
+use crate::space::{Point, Restriction, Space};
+use crate::strategy::AskStrategy;
+use crate::{History, Invalid, Memory, Prediction, Problem};
+
+/// One client's request for points.
+#[derive(Default, Clone, PartialEq)]
+pub struct Ask {
+    pub count: usize,
+    pub restriction: Restriction,
+    /// Parameters that take one value across the batch.
+    pub shared: Vec<String>,
+    /// Choose only among these.
+    pub candidates: Option<Vec<Point>>,
+    pub allow_repeats: bool,
+    pub strategy: AskStrategy,
+}
+
+/// The circumstances of one call, which may serve several asks.
+pub struct Call<'a> {
+    /// The trials ever created in the study. With the study's seed, it decides every draw.
+    pub serial: u64,
+    /// How often this work was planned before and lost to another replica. It varies the draws.
+    pub attempt: u64,
+    /// The places of the budget that are used.
+    pub issued: u64,
+    /// Points that are planned but not in the history yet.
+    pub also_pending: &'a [Point],
+    /// Once true, the remaining points are space-filling.
+    pub out_of_time: &'a (dyn Fn() -> bool + Sync),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Initial,
+    Model,
+    /// The model ran out of time or found no point.
+    Fallback,
+}
+
+#[derive(Debug, Clone)]
+pub struct Suggestion {
+    pub point: Point,
+    pub source: Source,
+    /// By metric, or empty.
+    pub predictions: Vec<Option<Prediction>>,
+}
+
+/// Serves all asks from one fit, each point conditioned on those before it.
+///
+/// A short answer means that no other point is left. An error is the fault of that ask alone:
+/// numerical trouble never causes one.
+pub fn suggest(
+    problem: &Problem,
+    history: &History,
+    memory: &mut Memory,
+    asks: &[Ask],
+    call: &Call,
+) -> Vec<Result<Vec<Suggestion>, Invalid>> {
+    let mut round = round::Round::new(problem, history, memory, call);
+    asks.iter().map(|ask| round.serve(ask)).collect()
+}
+
+/// Whether two points are so alike that running both at once would waste one.
+pub fn crowds(problem: &Problem, a: &Point, b: &Point) -> bool {
+    let space = problem.space();
+    let differences =
+        features_of(space, a).into_iter().zip(features_of(space, b)).map(|(a, b)| (a - b).abs());
+    a == b || differences.fold(0.0, f64::max) < 0.01
+}
+
+pub(crate) fn features_of(space: &Space, point: &Point) -> Vec<f64> {
+    let mut features = vec![0.0; space.columns().len()];
+    space.encode(point, &mut features);
+    features
+}
+
+/// Between features. No column adds more than 1, which is what two different categories add.
+pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| ((a - b) * (a - b)).min(1.0)).sum()
+}

@@ -1,0 +1,174 @@
+//! Builds models: the families that `auto` chooses among, and kernels that users spell out.
+
+use crate::gp::{Axis, Hyper, InputMap, Kernel, Model, Prior, Radial, Shape, Shear, Trend};
+use crate::knob;
+use crate::plan::Plan;
+use crate::space::Space;
+use crate::strategy::{KernelName, KernelSpec};
+
+const LEAST_NOISE: f64 = -23.0;
+
+/// A model to try, and the log evidence that its extra freedom must earn.
+pub struct Family {
+    pub model: Model,
+    pub handicap: f64,
+}
+
+/// The models that a plan allows, the plainest first. Later ones only add to its hyperparameters.
+pub fn families(space: &Space, plan: &Plan) -> Vec<Family> {
+    if plan.kernel.value != KernelSpec::default() {
+        let mut builder = Builder::new(space, plan);
+        let kernel = builder.spelled_out(&plan.kernel.value);
+        return vec![Family { model: builder.finish(kernel, None), handicap: 0.0 }];
+    }
+    let numeric: Vec<usize> =
+        (0..space.columns().len()).filter(|&k| !space.columns()[k].categorical).collect();
+    let family = |shape: Shape, sheared: bool| {
+        let mut builder = Builder::new(space, plan);
+        let mut kernel = builder.radial(shape, |_| true, true);
+        if knob!(TREND, 1.0) > 0.0 && !numeric.is_empty() {
+            kernel = Kernel::Sum(vec![kernel, builder.trend(&numeric)]);
+        }
+        let map = sheared.then(|| builder.shear(&numeric));
+        let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
+        let handicap =
+            if sheared { knob!(SHEARCOST0, 1.0) + knob!(SHEARCOST, 0.5) * pairs } else { 0.0 }
+                + if shape == Shape::Rbf { knob!(RBFCOST, 0.0) } else { 0.0 };
+        Family { model: builder.finish(kernel, map), handicap }
+    };
+    let mask = knob!(FAM, 11.0) as usize;
+    let mut families = Vec::new();
+    for (bit, (shape, sheared)) in [
+        (Shape::Matern52, false),
+        (Shape::Rbf, false),
+        (Shape::Matern32, false),
+        (Shape::Matern52, true),
+        (Shape::Rbf, true),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        if mask >> bit & 1 == 1
+            && (!sheared || (2..=knob!(SHEARD, 10.0) as usize).contains(&numeric.len()))
+        {
+            families.push(family(shape, sheared));
+        }
+    }
+    families
+}
+
+/// Lays out θ while a kernel is put together.
+pub struct Builder<'a> {
+    space: &'a Space,
+    hypers: Vec<Hyper>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(space: &'a Space, plan: &Plan) -> Self {
+        let noise = match plan.deterministic {
+            true => Hyper::fixed(LEAST_NOISE),
+            false => Hyper::normal(
+                knob!(NOISE, -6.0),
+                knob!(NOISESD, 3.0),
+                knob!(NOISELO, LEAST_NOISE),
+                0.5,
+            ),
+        };
+        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 3.0), -25.0, 25.0)] }
+    }
+
+    pub fn add(&mut self, hyper: Hyper) -> usize {
+        self.hypers.push(hyper);
+        self.hypers.len() - 1
+    }
+
+    pub fn finish(self, kernel: Kernel, map: Option<Box<dyn InputMap>>) -> Model {
+        Model { kernel, map, hypers: self.hypers }
+    }
+
+    /// A radial kernel on the parameters that `includes` picks by index.
+    pub fn radial(&mut self, shape: Shape, includes: impl Fn(usize) -> bool, ard: bool) -> Kernel {
+        let columns = self.space.columns();
+        let variance = self.add(Hyper::normal(knob!(SIG, 0.0), knob!(SIGSD, 2.0), -12.0, 14.0));
+        // Distances grow with the root of the dimension, and so does the expected length scale.
+        let dimension =
+            (0..self.space.len()).filter(|&parameter| includes(parameter)).count() as f64;
+        let typical = -2.0 * (knob!(LEN, 0.25) * dimension.sqrt()).ln();
+        let centre = self.add(Hyper::normal(typical, knob!(LENSD, 2.0), -14.0, 12.0));
+        let mut axes = Vec::new();
+        for group in columns.chunk_by(|a, b| a.parameter == b.parameter) {
+            for column in group {
+                let coordinate = columns.element_offset(column).unwrap_or_default();
+                if !includes(column.parameter) {
+                    continue;
+                }
+                // A parameter's columns share its weight, and a mismatch counts as half of a range.
+                let offset = -(group.len() as f64).ln()
+                    - if column.categorical { knob!(CATOFF, 1.4) } else { 0.0 };
+                let prior = Prior::Near { centre, offset, spread: knob!(SPREAD, 1.2) };
+                let weight = if ard {
+                    self.add(Hyper { start: typical + offset, lower: -14.0, upper: 12.0, prior })
+                } else {
+                    centre
+                };
+                axes.push(Axis { coordinate, categorical: column.categorical, weight });
+            }
+        }
+        Kernel::Radial(Radial { shape, axes, variance })
+    }
+
+    fn trend(&mut self, coordinates: &[usize]) -> Kernel {
+        let means =
+            [knob!(TSLOPE, -3.0), knob!(TBOWL, -3.0), knob!(TCURVE, -4.0), knob!(TPROD, -4.0)];
+        let variances =
+            means.map(|mean| self.add(Hyper::normal(mean, knob!(TSD, 2.5), mean - 12.0, 6.0)));
+        Kernel::Trend(Trend { coordinates: coordinates.to_vec(), variances })
+    }
+
+    fn shear(&mut self, coordinates: &[usize]) -> Box<dyn InputMap> {
+        let (first, d) = (self.hypers.len(), coordinates.len());
+        self.hypers.resize(
+            first + d * (d - 1),
+            Hyper::normal(0.0, knob!(SHEARSD, 0.7) / (d as f64).sqrt(), -5.0, 5.0),
+        );
+        Box::new(Shear {
+            width: self.space.columns().len(),
+            coordinates: coordinates.to_vec(),
+            first,
+        })
+    }
+
+    fn spelled_out(&mut self, spec: &KernelSpec) -> Kernel {
+        let shape = |name: Option<KernelName>| match name {
+            Some(KernelName::Rbf) => Shape::Rbf,
+            Some(KernelName::Matern32) => Shape::Matern32,
+            _ => Shape::Matern52,
+        };
+        let parts = match spec {
+            KernelSpec::Name(name) => return self.radial(shape(Some(*name)), |_| true, true),
+            KernelSpec::Parts(parts) => parts,
+        };
+        match (&parts.sum, &parts.product) {
+            (Some(terms), _) => {
+                Kernel::Sum(terms.iter().map(|term| self.spelled_out(term)).collect())
+            }
+            (_, Some(factors)) => {
+                Kernel::Product(factors.iter().map(|factor| self.spelled_out(factor)).collect())
+            }
+            _ => {
+                let is_named = |name: &str| {
+                    parts
+                        .parameters
+                        .as_ref()
+                        .is_none_or(|names| names.iter().any(|named| named == name))
+                };
+                let included: Vec<bool> = self.space.names().map(is_named).collect();
+                self.radial(
+                    shape(parts.name),
+                    |parameter| included[parameter],
+                    parts.ard.unwrap_or(true),
+                )
+            }
+        }
+    }
+}

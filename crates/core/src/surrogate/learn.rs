@@ -1,0 +1,179 @@
+//! Learns hyperparameters a little at a time.
+//!
+//! Each round improves the leading family from where it was, and lets one challenger try to beat
+//! it: another family, or a fresh start. As results pile up, rounds become rarer.
+
+use std::sync::Arc;
+
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use super::Surrogate;
+use super::family::families;
+use crate::gp::{Data, Evidence, Fit, Model};
+use crate::lbfgs::Stop;
+use crate::strategy::Inference;
+use crate::{Problem, Rng, knob};
+
+/// What one quantity's earlier rounds found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Lesson {
+    /// By family, in thousandths.
+    thetas: Vec<Vec<i32>>,
+    leader: usize,
+    rounds: usize,
+    /// The finished trials at the last round, and the log likelihood per result then, in thousandths.
+    trials: usize,
+    fitness: i64,
+}
+
+fn pack(theta: &[f64]) -> Vec<i32> {
+    theta.iter().map(|value| (value * 1e3).round() as i32).collect()
+}
+
+fn unpack(packed: &[i32]) -> Vec<f64> {
+    packed.iter().map(|&value| f64::from(value) / 1e3).collect()
+}
+
+impl Lesson {
+    /// Makes the next fit hold a round, because the quantity itself has changed.
+    pub fn expire(&mut self) {
+        self.trials = 0;
+    }
+}
+
+pub struct Learner {
+    models: Vec<Arc<Model>>,
+    handicaps: Vec<f64>,
+    with_prior: bool,
+    seed: u64,
+    /// The finished trials in the whole study.
+    trials: usize,
+}
+
+impl Learner {
+    pub fn new(problem: &Problem, trials: usize) -> Self {
+        let families = families(problem.space(), problem.plan());
+        let (models, handicaps) =
+            families.into_iter().map(|family| (Arc::new(family.model), family.handicap)).unzip();
+        Self {
+            models,
+            handicaps,
+            with_prior: problem.plan().inference.value != Inference::Mle,
+            seed: problem.seed,
+            trials,
+        }
+    }
+
+    /// `None` if not even the prior's hyperparameters give a usable model.
+    pub fn learn(&self, data: &Data, lesson: &mut Lesson) -> Option<Surrogate> {
+        let fits_models = lesson
+            .thetas
+            .iter()
+            .map(Vec::len)
+            .eq(self.models.iter().map(|model| model.hypers.len()));
+        if !fits_models || lesson.leader >= self.models.len() {
+            *lesson = Lesson::default();
+        }
+        let fit = self.reuse(data, lesson).or_else(|| {
+            self.hold_round(data, lesson);
+            let fit = self.condition(data, lesson)?;
+            (lesson.trials, lesson.fitness) =
+                (self.trials, (1e3 * fit.log_likelihood / data.count() as f64) as i64);
+            Some(fit)
+        });
+        let fit =
+            fit.or_else(|| Evidence::new(&self.models[0], data).into_fit(&self.models[0].start()))?;
+        Some(Surrogate::new(vec![fit]))
+    }
+
+    fn condition(&self, data: &Data, lesson: &Lesson) -> Option<Fit> {
+        Evidence::new(&self.models[lesson.leader], data)
+            .into_fit(&unpack(&lesson.thetas[lesson.leader]))
+    }
+
+    /// The last round's model, if few results have come since and they are no surprise to it.
+    fn reuse(&self, data: &Data, lesson: &Lesson) -> Option<Fit> {
+        let n = data.count() as f64;
+        let patience = (n * n / knob!(PATIENCE, 4000.0)).min(0.08 * n);
+        if lesson.trials == 0 || self.trials.abs_diff(lesson.trials) as f64 > patience {
+            return None;
+        }
+        let fit = self.condition(data, lesson)?;
+        let shortfall = lesson.fitness as f64 / 1e3 * n - fit.log_likelihood;
+        (shortfall < 5.0 + 0.05 * n).then_some(fit)
+    }
+
+    fn hold_round(&self, data: &Data, lesson: &mut Lesson) {
+        // Hyperparameters settle long before the posterior does, and each step costs n³.
+        let most = knob!(FITMOST, 160.0) as usize + data.width;
+        let thinned = (data.count() > most)
+            .then(|| data.subset(&(0..most).map(|i| i * data.count() / most).collect::<Vec<_>>()));
+        let data = thinned.as_ref().unwrap_or(data);
+        let improve = |family: usize, mut theta: Vec<f64>, iterations: f64| {
+            let stop = Stop {
+                iterations: iterations as usize,
+                gradient: 0.02,
+                gain: knob!(FITGAIN, 0.02),
+                first_step: 0.3,
+            };
+            let score = Evidence::new(&self.models[family], data).maximize(
+                &mut theta,
+                self.with_prior,
+                stop,
+            );
+            (if score.is_nan() { f64::NEG_INFINITY } else { score - self.handicaps[family] }, theta)
+        };
+        let count = self.models.len();
+        let is_first = lesson.thetas.is_empty();
+        if is_first {
+            lesson.thetas = self.models.iter().map(|model| pack(&model.start())).collect();
+        }
+        let (mut best, theta) = improve(
+            lesson.leader,
+            unpack(&lesson.thetas[lesson.leader]),
+            if is_first { 40.0 } else { knob!(WARM, 10.0) },
+        );
+        lesson.thetas[lesson.leader] = pack(&theta);
+        // A batch of results earns as many challengers as its results would have one by one.
+        let due = if is_first {
+            count
+        } else if lesson.trials == 0 || data.count() > 100 {
+            1
+        } else {
+            self.trials.abs_diff(lesson.trials).clamp(1, count)
+        };
+        for _ in 0..due {
+            lesson.rounds += 1;
+            let family = lesson.rounds % count;
+            let mut start = unpack(&lesson.thetas[family]);
+            if family == lesson.leader {
+                start = self.fresh_start(family, lesson.rounds);
+            } else if (lesson.rounds / count).is_multiple_of(2) {
+                start
+                    .iter_mut()
+                    .zip(unpack(&lesson.thetas[lesson.leader]))
+                    .for_each(|(own, leaders)| *own = leaders);
+            }
+            let (score, theta) = improve(family, start, knob!(CHALLENGE, 20.0));
+            if family != lesson.leader || score > best {
+                lesson.thetas[family] = pack(&theta);
+            }
+            if score > best {
+                (best, lesson.leader) = (score, family);
+            }
+        }
+    }
+
+    /// The prior's centre, shaken, and by turns nearly free of noise or full of it.
+    fn fresh_start(&self, family: usize, round: usize) -> Vec<f64> {
+        let mut rng = Rng::seed_from_u64(self.seed ^ round as u64);
+        let mut theta = self.models[family].start();
+        theta.iter_mut().for_each(|value| *value += 0.2 * rng.sample::<f64, _>(StandardNormal));
+        theta[Model::NOISE] =
+            if (round / self.models.len()).is_multiple_of(2) { -2.5 } else { -8.0 };
+        theta
+    }
+}

@@ -1,0 +1,214 @@
+//! All that the search believes at one moment: a model of each metric and of success, and where
+//! each known point stands.
+
+use super::selection::select;
+use super::{Learner, Memory, Prediction, Surrogate};
+use crate::gp::{Data, Focus};
+use crate::history::Entry;
+use crate::{History, Outcome, Problem};
+
+/// A finished or pending point, as the models see it.
+pub struct Standing {
+    /// `None` while it is pending.
+    pub id: Option<u64>,
+    pub features: Vec<f64>,
+    /// Estimates without noise, for each of [`Outlook::objectives`].
+    pub utilities: Vec<f64>,
+    /// How far it is from the outcome constraints, in standard deviations. Zero if it meets them.
+    pub violation: f64,
+}
+
+pub struct Outlook<'a> {
+    pub problem: &'a Problem,
+    pub learner: Learner,
+    /// By metric, of its value times [`Problem::sign`]. `None` until two of its values differ.
+    pub metrics: Vec<Option<Surrogate>>,
+    /// Of +1 for success and −1 for failure, once there have been both.
+    pub success: Option<Surrogate>,
+    /// The objectives that have a model.
+    pub objectives: Vec<usize>,
+    pub standings: Vec<Standing>,
+    /// By metric, the trials that its model was fitted to, in the model's order.
+    pub trials: Vec<Vec<u64>>,
+}
+
+struct Known<'a> {
+    id: u64,
+    entry: &'a Entry,
+    features: Vec<f64>,
+}
+
+impl<'a> Outlook<'a> {
+    pub fn fit(problem: &'a Problem, history: &History, memory: &mut Memory) -> Self {
+        let (space, count) = (problem.space(), problem.metrics().len());
+        let known: Vec<Known> = (select(problem, history, problem.plan().capacity).into_iter())
+            .map(|id| (id, &history.finished()[&id]))
+            .map(|(id, entry)| Known {
+                id,
+                entry,
+                features: crate::suggest::features_of(space, &entry.point),
+            })
+            .collect();
+        let learner = Learner::new(problem, history.finished().len());
+        let mut outlook = Self {
+            problem,
+            learner,
+            metrics: Vec::new(),
+            success: None,
+            objectives: Vec::new(),
+            standings: Vec::new(),
+            trials: Vec::new(),
+        };
+        memory.metrics.resize_with(count, Default::default);
+        // By trial and metric: what was measured, and what the model makes of it.
+        let mut measured = vec![vec![f64::NAN; count]; known.len()];
+        let mut estimated = measured.clone();
+        for metric in 0..count {
+            let (rows, data) = metric_data(problem, &known, metric);
+            let mut surrogate =
+                data.and_then(|data| outlook.learner.learn(&data, &mut memory.metrics[metric]));
+            let mut place = 0;
+            for (row, trial) in known.iter().enumerate() {
+                let has_value = rows.get(place) == Some(&row);
+                if let Outcome::Completed { values, .. } = &trial.entry.outcome {
+                    measured[row][metric] = values[metric];
+                }
+                if let Some(surrogate) = &mut surrogate {
+                    // A point with no value is as good as explored: trying it again would not give one.
+                    let estimate = if has_value {
+                        surrogate.fitted(place)
+                    } else {
+                        surrogate.expect(&trial.features, false)
+                    };
+                    estimated[row][metric] = problem.sign(metric) * estimate;
+                }
+                place += usize::from(has_value);
+            }
+            outlook.trials.push(rows.iter().map(|&row| known[row].id).collect());
+            outlook.metrics.push(surrogate);
+        }
+        outlook.objectives =
+            (0..problem.objectives().len()).filter(|&j| outlook.metrics[j].is_some()).collect();
+        outlook.success =
+            success_data(&known).and_then(|data| outlook.learner.learn(&data, &mut memory.success));
+        for (row, trial) in known
+            .into_iter()
+            .enumerate()
+            .filter(|(_, trial)| !matches!(trial.entry.outcome, Outcome::Failed))
+        {
+            outlook.stand(Some(trial.id), trial.features, &estimated[row], &measured[row]);
+        }
+        outlook
+    }
+
+    /// Whether any model can tell one point from another.
+    pub fn is_informed(&self) -> bool {
+        let seeks_feasibility =
+            self.problem.limits().iter().any(|limit| self.metrics[limit.metric].is_some())
+                && self.feasible().next().is_none();
+        !self.objectives.is_empty() || seeks_feasibility
+    }
+
+    pub fn feasible(&self) -> impl Iterator<Item = &Standing> {
+        self.standings.iter().filter(|standing| standing.violation == 0.0)
+    }
+
+    /// Takes in a point that has no result yet. Under `lie`, its objectives are taken to be average.
+    pub fn expect(&mut self, features: Vec<f64>, lie: bool) {
+        let problem = self.problem;
+        let estimate = |(metric, surrogate): (usize, &mut Option<Surrogate>)| {
+            let lie = lie && metric < problem.objectives().len();
+            surrogate.as_mut().map_or(f64::NAN, |surrogate| {
+                problem.sign(metric) * surrogate.expect(&features, lie)
+            })
+        };
+        let estimated: Vec<f64> = self.metrics.iter_mut().enumerate().map(estimate).collect();
+        self.stand(None, features, &estimated, &estimated);
+    }
+
+    fn stand(&mut self, id: Option<u64>, features: Vec<f64>, estimated: &[f64], measured: &[f64]) {
+        let problem = self.problem;
+        let utilities = self
+            .objectives
+            .iter()
+            .map(|&j| problem.objectives()[j].utility(estimated[j]))
+            .collect();
+        let mut violation = 0.0;
+        for limit in problem.limits() {
+            let value = if measured[limit.metric].is_nan() {
+                estimated[limit.metric]
+            } else {
+                measured[limit.metric]
+            };
+            if let Some(surrogate) =
+                self.metrics[limit.metric].as_ref().filter(|_| !limit.holds(value))
+            {
+                let scaled = |value: f64| {
+                    surrogate.members[0].fit.warp.forward(problem.sign(limit.metric) * value)
+                };
+                violation += (scaled(value) - scaled(value.clamp(limit.low, limit.high)))
+                    .abs()
+                    .max(f64::MIN_POSITIVE);
+            }
+        }
+        self.standings.push(Standing { id, features, utilities, violation });
+    }
+
+    /// By metric, from real results alone.
+    pub fn predict(&self, features: &[f64]) -> Vec<Option<Prediction>> {
+        let predict = |(metric, surrogate): (usize, &Option<Surrogate>)| {
+            let belief = surrogate.as_ref()?.predict(features);
+            let prediction =
+                Prediction { mean: self.problem.sign(metric) * belief.mean, sd: belief.sd };
+            (belief.mean.is_finite() && belief.sd.is_finite()).then_some(prediction)
+        };
+        self.metrics.iter().enumerate().map(predict).collect()
+    }
+}
+
+/// The rows that have a value of this metric, and their data.
+fn metric_data(problem: &Problem, known: &[Known], metric: usize) -> (Vec<usize>, Option<Data>) {
+    let (sign, objective) = (problem.sign(metric), problem.objectives().get(metric));
+    let (mut rows, mut values, mut errors, mut stopped) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (row, trial) in known.iter().enumerate() {
+        let (value, error) = match &trial.entry.outcome {
+            Outcome::Completed { values, stderr } => (values[metric], stderr.get(metric).copied()),
+            Outcome::Stopped { values } => (values[metric], None),
+            _ => continue,
+        };
+        if value.is_finite() {
+            rows.push(row);
+            values.push(sign * value);
+            errors.push(error.unwrap_or(f64::NAN));
+            stopped.push(matches!(trial.entry.outcome, Outcome::Stopped { .. }));
+        }
+    }
+    let focus = match (objective, problem.limits().iter().find(|limit| limit.metric == metric)) {
+        (Some(objective), _) => objective.target.map_or(Focus::Best, Focus::Target),
+        (None, limit) => Focus::Limit(
+            limit.map_or(0.0, |limit| if limit.high.is_finite() { limit.high } else { limit.low }),
+        ),
+    };
+    if focus == Focus::Best {
+        // An unfinished trial must not become the result to beat.
+        let completed =
+            values.iter().zip(&stopped).filter(|(_, stopped)| !**stopped).map(|(value, _)| *value);
+        if let Some(best) = completed.reduce(f64::max) {
+            values.iter_mut().for_each(|value| *value = value.min(best));
+        }
+    }
+    let features = rows.iter().flat_map(|&row| &known[row].features).copied().collect();
+    let data = Data::new(problem.space().columns().len(), features, &values, &errors, focus);
+    (rows, data)
+}
+
+fn success_data(known: &[Known]) -> Option<Data> {
+    let labels: Vec<f64> = known
+        .iter()
+        .map(|trial| if matches!(trial.entry.outcome, Outcome::Failed) { -1.0 } else { 1.0 })
+        .collect();
+    labels.contains(&-1.0).then_some(())?;
+    let features = known.iter().flat_map(|trial| &trial.features).copied().collect();
+    Data::new(known[0].features.len(), features, &labels, &[], Focus::Target(0.0))
+}

@@ -1,0 +1,61 @@
+//! Chooses which trials a model sees, so that its cost stays flat however large the study grows.
+
+use std::collections::BTreeSet;
+
+use crate::{History, Problem};
+
+/// All finished trials, or if they exceed `capacity`: the best, the latest, a thin cover of the
+/// whole study, and the nearest to the best. In id order.
+pub fn select(problem: &Problem, history: &History, capacity: usize) -> Vec<u64> {
+    let finished = history.finished();
+    let (Some(&first), Some(&last)) = (finished.keys().next(), finished.keys().next_back()) else {
+        return Vec::new();
+    };
+    if finished.len() <= capacity {
+        return finished.keys().copied().collect();
+    }
+    // Strides that are powers of two keep the same trials from one call to the next.
+    let cover = |count: usize| {
+        let stride = ((last - first) / count as u64 + 1).next_power_of_two() as usize;
+        (first..=last)
+            .step_by(stride)
+            .filter_map(|id| finished.range(id..).next().map(|(id, _)| *id))
+    };
+    let latest = || finished.keys().rev().copied();
+    let mut leaders: Vec<u64> = history.leaders(problem).into_iter().map(|(id, _)| id).collect();
+    if leaders.len() <= 1 {
+        leaders = history.best_first().take(capacity / 4).collect();
+    } else {
+        leaders = leaders.iter().copied().step_by(leaders.len().div_ceil(capacity / 2)).collect();
+    }
+    let mut chosen: BTreeSet<u64> = leaders
+        .iter()
+        .copied()
+        .chain(latest().take(capacity / 8))
+        .chain(cover(capacity / 4))
+        .collect();
+    let mut others: Vec<u64> =
+        latest().take(2 * capacity).filter(|id| !chosen.contains(id)).collect();
+    if let (Some(best), 1) = (leaders.first(), problem.objectives().len()) {
+        others.extend(
+            history
+                .best_first()
+                .take(capacity)
+                .chain(cover(2 * capacity))
+                .filter(|id| !chosen.contains(id)),
+        );
+        others.sort_unstable();
+        others.dedup();
+        let space = problem.space();
+        let (mut centre, mut features) =
+            (vec![0.0; space.columns().len()], vec![0.0; space.columns().len()]);
+        space.encode(&finished[best].point, &mut centre);
+        others.sort_by_cached_key(|id| {
+            space.encode(&finished[id].point, &mut features);
+            crate::suggest::squared_distance(&centre, &features).to_bits()
+        });
+    }
+    others.truncate(capacity.saturating_sub(chosen.len()));
+    chosen.extend(others);
+    chosen.into_iter().collect()
+}
