@@ -131,9 +131,11 @@ impl<S: Simd> Vector<S> {
             odd = odd.mul_add(square, splat(simd, TAYLOR[2 * k + 1]));
         }
         // Adding 2²⁰ leaves the biased exponent in the low bits of the upper 32; a shift puts it in place.
-        let biased = splat(simd, 1_048_576.0 + 1023.0) - halvings;
-        let bits = simd.wrapping_dyn_shl_u32s(pulp::cast(biased.1), simd.splat_u32s(20));
-        odd.mul_add(rest, even) * Self(simd, pulp::cast(bits))
+        let mut power = [(splat(simd, 1_048_576.0 + 1023.0) - halvings).1];
+        for words in pulp::bytemuck::cast_slice_mut::<_, S::u32s>(&mut power) {
+            *words = simd.wrapping_dyn_shl_u32s(*words, simd.splat_u32s(20));
+        }
+        odd.mul_add(rest, even) * Self(simd, power[0])
     }
 }
 

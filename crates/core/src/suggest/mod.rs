@@ -3,6 +3,8 @@
 mod choices;
 mod round;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use crate::space::{Point, Restriction, Space};
 use crate::strategy::AskStrategy;
