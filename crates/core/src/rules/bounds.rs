@@ -41,7 +41,8 @@ fn gather(node: &Node, bounds: &mut Vec<Bound>) -> Result<(), Mistake> {
             return Err(Mistake::new(left.at, advice));
         }
         let rising = matches!(comparison, Comparison::Less | Comparison::AtMost);
-        let (metric, limit, upper) = match (&left.form, number(left), &right.form, number(right)) {
+        let (metric, limit, upper) = match (&left.form, left.number(), &right.form, right.number())
+        {
             (Form::Name(metric), _, _, Some(limit)) => (metric, limit, rising),
             (_, Some(limit), Form::Name(metric), _) => (metric, limit, !rising),
             (Form::Name(_), ..) | (_, Some(_), ..) => return Err(Mistake::new(right.at, SHAPE)),
@@ -52,14 +53,4 @@ fn gather(node: &Node, bounds: &mut Vec<Bound>) -> Result<(), Mistake> {
         left = right;
     }
     Ok(())
-}
-
-fn number(node: &Node) -> Option<f64> {
-    match &node.form {
-        Form::Number(value) => Some(*value),
-        Form::Sum(terms) if terms.len() == 1 => {
-            number(&terms[0].1).map(|value| if terms[0].0 == '-' { -value } else { value })
-        }
-        _ => None,
-    }
 }

@@ -49,6 +49,19 @@ pub enum Form {
     Or(Vec<Node>),
 }
 
+impl Node {
+    /// The value of a plain number, perhaps with a sign.
+    pub fn number(&self) -> Option<f64> {
+        match &self.form {
+            Form::Number(value) => Some(*value),
+            Form::Sum(terms) if terms.len() == 1 => {
+                Some(terms[0].1.number()? * if terms[0].0 == '-' { -1.0 } else { 1.0 })
+            }
+            _ => None,
+        }
+    }
+}
+
 /// Something wrong at a byte offset of a rule.
 #[derive(Clone, Debug)]
 pub struct Mistake {

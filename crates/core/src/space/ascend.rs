@@ -1,11 +1,10 @@
 //! Local maximisation over legal points: gradient steps in turn with discrete moves.
 
-use super::neighbours::COARSE_LEVELS;
 use super::point::same;
-use super::range::Range;
+use super::slide::slide;
 use super::{Point, Region};
 use crate::Rng;
-use crate::lbfgs::{self, Stop};
+use crate::lbfgs::Stop;
 
 /// Limits on the rounds of gradient steps, and on the discrete moves between two of them.
 const MAX_ROUNDS: usize = 4;
@@ -24,16 +23,6 @@ pub struct Ascent<'a> {
     /// A trust region: the lowest and highest feature of each numeric column.
     pub window: Option<(&'a [f64], &'a [f64])>,
     pub stop: Stop,
-}
-
-/// A parameter that follows the gradient, between two features.
-pub(super) struct Slider<'a> {
-    pub index: usize,
-    pub column: usize,
-    pub range: &'a Range,
-    pub scale: f64,
-    pub low: f64,
-    pub high: f64,
 }
 
 /// The state of one ascent: `best` is always legal, and `height` never falls.
@@ -58,7 +47,7 @@ impl Region<'_> {
             Climb { region: self, surface, ascent, best: start.clone(), height: f64::NEG_INFINITY };
         climb.offer(start.clone());
         for _ in 0..MAX_ROUNDS {
-            climb.slide();
+            climb.slide(rng);
             if (0..MAX_HOPS).take_while(|_| climb.hop(rng)).count() == 0 {
                 break;
             }
@@ -67,7 +56,7 @@ impl Region<'_> {
     }
 }
 
-impl<'a> Climb<'a> {
+impl Climb<'_> {
     fn heights(&mut self, points: &[Point]) -> Vec<f64> {
         let space = self.region.space;
         let mut features = vec![0.0; points.len() * space.columns.len()];
@@ -102,91 +91,13 @@ impl<'a> Climb<'a> {
         })
     }
 
-    fn sliders(&self, features: &[f64]) -> Vec<Slider<'a>> {
-        let space = self.region.space;
-        let mut is_parent = vec![false; space.len()];
-        for &child in &space.conditional {
-            space.parameters[child]
-                .when
-                .iter()
-                .for_each(|condition| is_parent[condition.parent] = true);
+    fn slide(&mut self, rng: &mut Rng) {
+        let end = slide(self.region, &self.best, self.surface, self.ascent, rng);
+        if let Some(point) =
+            end.filter(|point| self.stays_in_window(point) && self.region.contains(point))
+        {
+            self.offer(point);
         }
-        let slider = |index: usize| {
-            let (parameter, value) = (&space.parameters[index], self.best.0[index]);
-            let range = parameter
-                .range()
-                .filter(|range| range.levels().is_none_or(|levels| levels > COARSE_LEVELS))?;
-            let column = parameter.column;
-            let (mut low, mut high) = (range.feature(range.min), 1.0_f64);
-            if let Some((lower, upper)) = self.ascent.window {
-                (low, high) = (low.max(lower[column]), high.min(upper[column]));
-            }
-            let (low, high) = (low.min(features[column]), high.max(features[column]));
-            // The comparison also fails for an inactive value and for the 0 of `allow_zero`.
-            let free = self.region.held[index].is_none()
-                && !is_parent[index]
-                && value >= range.min
-                && low < high;
-            free.then(|| Slider {
-                index,
-                column,
-                range,
-                scale: self.ascent.scales[column],
-                low,
-                high,
-            })
-        };
-        (0..space.len()).filter_map(slider).collect()
-    }
-
-    /// Follows the gradient as if the steps were infinitely fine, then rounds.
-    fn slide(&mut self) {
-        let mut features = vec![0.0; self.region.space.columns.len()];
-        self.region.space.encode(&self.best, &mut features);
-        let sliders = self.sliders(&features);
-        if sliders.is_empty() {
-            return;
-        }
-        let mut point = self.best.clone();
-        self.slide_in_box(&sliders, &mut features, &mut point.0);
-        for slider in &sliders {
-            let (range, value) = (slider.range, &mut point.0[slider.index]);
-            *value = range.nearest_within(*value);
-            // Rounding must not leave the window.
-            if let Some(grid) = &range.grid {
-                let feature = range.feature(*value);
-                let back = f64::from(feature < slider.low - 1e-12)
-                    - f64::from(feature > slider.high + 1e-12);
-                *value = range.nearest_within(*value + back * grid.step);
-            }
-        }
-        self.offer(point);
-    }
-
-    fn slide_in_box(&mut self, sliders: &[Slider], features: &mut [f64], values: &mut [f64]) {
-        let scaled = |feature: &dyn Fn(&Slider) -> f64| -> Vec<f64> {
-            sliders.iter().map(|slider| feature(slider) / slider.scale).collect()
-        };
-        let (lower, upper) = (scaled(&|slider| slider.low), scaled(&|slider| slider.high));
-        let mut position = scaled(&|slider| features[slider.column]);
-        let mut gradient = vec![0.0; features.len()];
-        let mut depth = |position: &[f64], slopes: &mut [f64]| {
-            sliders
-                .iter()
-                .zip(position)
-                .for_each(|(slider, at)| features[slider.column] = at * slider.scale);
-            let height = self.surface.value_and_gradient(features, &mut gradient);
-            sliders
-                .iter()
-                .zip(slopes)
-                .for_each(|(slider, slope)| *slope = -gradient[slider.column] * slider.scale);
-            -height
-        };
-        lbfgs::minimize(&mut depth, &mut position, &lower, &upper, self.ascent.stop);
-        sliders
-            .iter()
-            .zip(position)
-            .for_each(|(slider, at)| values[slider.index] = slider.value(at * slider.scale));
     }
 
     /// Takes the best discrete move, or all the good ones at once if that is better still. False if none gains.
@@ -216,19 +127,5 @@ impl<'a> Climb<'a> {
             self.offer(merged);
         }
         true
-    }
-}
-
-impl Slider<'_> {
-    /// The value of a feature, off the grid. Scaling there and back must not miss a bound by a bit.
-    pub fn value(&self, feature: f64) -> f64 {
-        let range = self.range;
-        if feature >= 1.0 - 1e-12 {
-            range.max
-        } else if feature <= range.feature(range.min) + 1e-12 {
-            range.min
-        } else {
-            range.unscale(feature).clamp(range.min, range.max)
-        }
     }
 }

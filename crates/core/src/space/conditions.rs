@@ -41,6 +41,13 @@ impl Space {
             .collect()
     }
 
+    /// Every parameter, each after those that its `when` names.
+    pub(super) fn parents_first(&self) -> impl Iterator<Item = usize> {
+        (0..self.len())
+            .filter(|&index| self.parameters[index].when.is_empty())
+            .chain(self.conditional.iter().copied())
+    }
+
     /// Blanks the parameters whose `when` fails, and gives a value to those that lack one although it holds.
     pub(super) fn settle(&self, values: &mut [f64], mut fill: impl FnMut(usize) -> f64) {
         for &index in &self.conditional {
@@ -54,7 +61,7 @@ impl Space {
 }
 
 /// The conditional parameters, each after those that it depends on.
-pub(super) fn parents_first(parameters: &[Parameter]) -> Result<Vec<usize>, Invalid> {
+pub(super) fn order(parameters: &[Parameter]) -> Result<Vec<usize>, Invalid> {
     let mut waiting: Vec<usize> = parameters.iter().map(|parameter| parameter.when.len()).collect();
     let mut children = vec![Vec::new(); parameters.len()];
     for (child, parameter) in parameters.iter().enumerate() {

@@ -116,8 +116,19 @@ impl Region<'_> {
                 _ => design.coordinates(seed, dimension, indices.clone(), block),
             })
             .collect();
-        (0..count)
-            .map(|row| self.build(|index| parameters[index].quantile(units[index][row])))
-            .collect()
+        let point = |row: usize| {
+            let quantile = |index: usize| parameters[index].quantile(units[index][row]);
+            let mut point = self.build(quantile);
+            for (number, block) in self.rules.blocks.iter().enumerate() {
+                block.place(
+                    &mut point,
+                    |index| units[index][row],
+                    &mut stream(!seed, number, start + row),
+                );
+            }
+            self.settle(&mut point, quantile);
+            point
+        };
+        (0..if self.empty { 0 } else { count }).map(point).collect()
     }
 }

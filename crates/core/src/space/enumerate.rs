@@ -3,35 +3,51 @@
 use super::{Point, Region};
 
 impl Region<'_> {
-    /// All points, if there are at most `limit`.
+    /// All points, if there are at most `limit` and finding them takes little work.
     pub fn enumerate(&self, limit: usize) -> Option<Vec<Point>> {
+        if self.empty {
+            return Some(Vec::new());
+        }
         let parameters = &self.space.parameters;
-        let plain = (0..parameters.len()).filter(|&index| parameters[index].when.is_empty());
+        let places = self.places();
+        let unruled = || self.space.parents_first().filter(|&index| places[index].is_none());
         let levels = |index: usize| {
             if self.held[index].is_some() { Some(1) } else { parameters[index].levels() }
         };
-        plain.clone().try_fold(1_usize, |size, index| {
-            size.checked_mul(levels(index)?).filter(|&size| size <= limit)
-        })?;
 
-        let mut points = vec![vec![f64::NAN; parameters.len()]];
-        for index in plain.chain(self.space.conditional.iter().copied()) {
-            let mut grown = Vec::new();
-            for mut values in points {
-                if parameters[index].is_active(&values) {
-                    let levels = levels(index)
-                        .filter(|&levels| levels <= limit.saturating_sub(grown.len()))?;
-                    for level in 0..levels {
-                        values[index] =
-                            self.held[index].unwrap_or_else(|| parameters[index].value_at(level));
-                        grown.push(values.clone());
+        let mut room = limit;
+        for index in unruled().filter(|&index| parameters[index].when.is_empty()) {
+            room = Some(room / levels(index)?).filter(|&room| room > 0)?;
+        }
+        let mut points = vec![Point(vec![f64::NAN; parameters.len()])];
+        for block in &self.rules.blocks {
+            let all = block.list(room)?;
+            room /= all.len().max(1);
+            let pairs = points
+                .iter()
+                .flat_map(|point| all.iter().map(move |values| (point.clone(), values)));
+            let joined = pairs.map(|(mut point, values)| {
+                block.scatter(values, &mut point.0);
+                point
+            });
+            points = joined.collect();
+        }
+        for index in unruled() {
+            let value = |level: usize| {
+                self.held[index].unwrap_or_else(|| parameters[index].value_at(level))
+            };
+            for at in 0..points.len() {
+                if parameters[index].is_active(&points[at].0) {
+                    for level in 1..levels(index)
+                        .filter(|&levels| levels - 1 <= limit.saturating_sub(points.len()))?
+                    {
+                        points[at].0[index] = value(level);
+                        points.push(points[at].clone());
                     }
-                } else {
-                    grown.push(values);
+                    points[at].0[index] = value(0);
                 }
             }
-            points = grown;
         }
-        (points.len() <= limit).then(|| points.into_iter().map(Point).collect())
+        Some(points)
     }
 }

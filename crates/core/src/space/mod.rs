@@ -4,7 +4,10 @@
 //! parameter. A *feature* is what the model sees: see [`Space::encode`].
 
 mod ascend;
+mod block;
 mod choices;
+mod clause;
+mod compile;
 mod conditions;
 mod design;
 mod enumerate;
@@ -14,12 +17,16 @@ mod point;
 mod range;
 mod region;
 mod settings;
+mod slide;
 mod spec;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub use ascend::{Ascent, Surface};
+use block::Block;
+use clause::Clause;
 pub use design::Design;
 use parameter::{MIDDLE, Parameter};
 pub use point::{Point, Settings};
@@ -47,6 +54,12 @@ pub enum Edge {
     Upper,
 }
 
+#[derive(Clone, Debug, Default)]
+struct Rules {
+    clauses: Vec<Arc<Clause>>,
+    blocks: Vec<Arc<Block>>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Space {
     parameters: Vec<Parameter>,
@@ -54,6 +67,7 @@ pub struct Space {
     /// The parameters that have a `when`, each after its parents.
     conditional: Vec<usize>,
     columns: Vec<Column>,
+    rules: Arc<Rules>,
 }
 
 impl Space {
@@ -70,6 +84,7 @@ impl Space {
             by_name: HashMap::new(),
             conditional: Vec::new(),
             columns: Vec::new(),
+            rules: Arc::default(),
         };
         let under =
             |index: usize| move |fault: Invalid| fault.under(&format!("parameters[{index}]"));
@@ -81,10 +96,10 @@ impl Space {
                 space.parameters[index].when = space.read_conditions(when).map_err(under(index))?;
             }
         }
-        space.conditional = conditions::parents_first(&space.parameters)?;
-        if !constraints.is_empty() {
-            return Err(Invalid::new("constraints", "rules are not supported yet"));
-        }
+        space.conditional = conditions::order(&space.parameters)?;
+        let clauses = space.read_rules(constraints)?;
+        let rules = space.arrange(clauses, &vec![None; space.len()], &space.rules, None);
+        space.rules = rules.map_err(|conflict| space.explain(&conflict, None))?;
         Ok(space)
     }
 
@@ -167,9 +182,17 @@ impl Space {
     }
 
     pub fn is_legal(&self, point: &Point) -> bool {
-        self.parameters.iter().zip(&point.0).all(|(parameter, &value)| {
-            if parameter.is_active(&point.0) { parameter.allows(value) } else { value.is_nan() }
-        })
+        self.admits(point, &self.rules, |_| None)
+    }
+
+    fn admits(&self, point: &Point, rules: &Rules, held: impl Fn(usize) -> Option<f64>) -> bool {
+        let fits = |(index, (parameter, &value)): (usize, (&Parameter, &f64))| match held(index) {
+            _ if !parameter.is_active(&point.0) => value.is_nan(),
+            Some(held) => value == held,
+            None => parameter.allows(value),
+        };
+        self.parameters.iter().zip(&point.0).enumerate().all(fits)
+            && rules.clauses.iter().all(|clause| clause.logic.holds(&point.0))
     }
 
     /// The model's inputs: a column for each parameter, followed by one for each of its descriptors.

@@ -1,8 +1,11 @@
 //! The points that are one discrete move away from another.
 
+use std::collections::HashSet;
+
 use rand::RngExt;
 use rand::seq::{SliceRandom, index};
 
+use super::block::Block;
 use super::parameter::Parameter;
 use super::{Point, Region};
 use crate::Rng;
@@ -48,21 +51,68 @@ impl Region<'_> {
     /// Legal points one discrete move away: a random choice of them if there are many.
     pub fn neighbours(&self, point: &Point, rng: &mut Rng) -> Vec<Point> {
         let parameters = &self.space.parameters;
+        let places = self.places();
         let mut moves = Vec::new();
         for (index, (parameter, &value)) in parameters.iter().zip(&point.0).enumerate() {
-            if self.held[index].is_none() && !value.is_nan() {
-                parameter.moves(value, rng, |to| moves.push((index, to)));
+            if self.held[index].is_some() || value.is_nan() {
+                continue;
+            }
+            parameter.moves(value, rng, |to| moves.push((index, to)));
+            // Under `nonzero`, going to or from 0 is a move of its own.
+            match places[index]
+                .filter(|(block, member)| block.is_switch(*member) && !parameter.has_zero_gap())
+            {
+                Some((block, member)) if value == 0.0 => {
+                    moves.push((index, block.switched_on(member, rng)))
+                }
+                Some(_) => moves.push((index, 0.0)),
+                None => {}
             }
         }
-        if moves.len() > MAX_NEIGHBOURS {
-            moves = moves.partial_shuffle(rng, MAX_NEIGHBOURS).0.to_vec();
+        moves.shuffle(rng);
+        let mut neighbours = Vec::new();
+        for (index, to) in moves.into_iter().take(2 * MAX_NEIGHBOURS) {
+            let mut moved = point.clone();
+            moved.0[index] = to;
+            self.settle(&mut moved, |child| parameters[child].quantile(rng.random()));
+            match places[index] {
+                Some((block, member)) => self.make_up(&moved, block, member, &mut neighbours, rng),
+                None => neighbours.push(moved),
+            }
+            if neighbours.len() >= MAX_NEIGHBOURS {
+                break;
+            }
         }
-        let moved = moves.into_iter().map(|(index, to)| {
-            let mut values = point.0.clone();
-            values[index] = to;
-            self.space.settle(&mut values, |child| parameters[child].quantile(rng.random()));
-            Point(values)
-        });
-        moved.collect()
+        if self.rules.blocks.is_empty() {
+            return neighbours;
+        }
+        let mut seen = HashSet::from([point]);
+        neighbours.iter().filter(|neighbour| seen.insert(neighbour)).cloned().collect()
+    }
+
+    /// Adds the legal points in which other members of the block make up for the move of this one.
+    fn make_up(
+        &self,
+        moved: &Point,
+        block: &Block,
+        member: usize,
+        neighbours: &mut Vec<Point>,
+        rng: &mut Rng,
+    ) {
+        let mut values = block.gather(&moved.0);
+        // A part that leaves a mixture can hand its amount to any other, also to an unused one.
+        let mut found =
+            block.trades(&values, member, if values[member] == 0.0 { 16 } else { 6 }, rng);
+        if found.is_empty() {
+            let mut locks = block.locks();
+            locks[member] = true;
+            found.extend(block.repair_within(2, &mut values, &locks, rng).then_some(values));
+        }
+        for values in found {
+            let mut point = moved.clone();
+            block.scatter(&values, &mut point.0);
+            self.settle(&mut point, |child| self.space.parameters[child].quantile(rng.random()));
+            neighbours.push(point);
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! One checked parameter, and what differs between its kinds.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::choices::Choices;
 use super::range::{EXACT, Range};
+use crate::rules::logic::is_among;
 
 /// The code of an inactive category, and the feature of an inactive number.
 const INACTIVE_CODE: f64 = -1.0;
@@ -12,7 +15,7 @@ pub(super) const MIDDLE: f64 = 0.5;
 #[derive(Clone, Debug)]
 pub(super) enum Domain {
     Range(Range),
-    Choices(Choices),
+    Choices(Arc<Choices>),
 }
 
 /// One key of a `when`: the parent must hold one of these values, which are sorted.
@@ -71,11 +74,7 @@ impl Parameter {
 
     /// Whether its `when` holds, given parents that are NaN where inactive.
     pub fn is_active(&self, values: &[f64]) -> bool {
-        self.when.iter().all(|condition| {
-            let value = values[condition.parent];
-            condition.values.get(condition.values.partition_point(|&listed| listed < value))
-                == Some(&value)
-        })
+        self.when.iter().all(|condition| is_among(values[condition.parent], &condition.values))
     }
 
     /// How many values it has; None if continuous.
@@ -130,6 +129,24 @@ impl Parameter {
                 choices.value_at(((unit * levels as f64) as usize).min(levels - 1))
             }
         }
+    }
+
+    /// As `quantile`, between two numbers and without the 0 of `allow_zero`.
+    pub fn quantile_between(&self, low: f64, high: f64, unit: f64) -> f64 {
+        match &self.domain {
+            Domain::Range(range) => range.quantile_between(low, high, unit),
+            Domain::Choices(choices) => {
+                let (first, last) = (choices.level_near(low), choices.level_near(high));
+                choices.value_at(
+                    (first + (unit * (last + 1).saturating_sub(first) as f64) as usize).min(last),
+                )
+            }
+        }
+    }
+
+    /// The change of the value for a unit change of the feature.
+    pub fn slope(&self, value: f64) -> f64 {
+        self.range().map_or_else(|| self.bounds().1 - self.bounds().0, |range| range.slope(value))
     }
 
     /// Its first column's value.

@@ -179,11 +179,22 @@ impl Range {
             }
             unit = (unit - share) / (1.0 - share);
         }
-        self.quantile_between(self.min, self.max, unit)
+        self.spread(self.min, self.max, unit)
     }
 
-    /// As `quantile`, between two legal values and without the share of zeros.
+    /// As `quantile`, between two numbers and without the share of zeros.
     pub fn quantile_between(&self, low: f64, high: f64, unit: f64) -> f64 {
+        let (low, high) = match &self.grid {
+            Some(grid) => (
+                self.nearest_within(low + 0.4999 * grid.step),
+                self.nearest_within(high - 0.4999 * grid.step),
+            ),
+            None => (low.max(self.min), high),
+        };
+        self.spread(low, high, unit)
+    }
+
+    fn spread(&self, low: f64, high: f64, unit: f64) -> f64 {
         // Half a step more on each side gives the end values their full share.
         let half = self.grid.as_ref().map_or(0.0, |grid| 0.5 * grid.step);
         let value = if self.log {

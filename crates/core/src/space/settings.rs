@@ -33,6 +33,19 @@ impl Parameter {
         self.fault(value).map_or(Ok(value), Err)
     }
 
+    /// As `read_legal`, but a float may lie between its steps, since a measured value does.
+    pub(super) fn read_given(&self, value: &Value) -> Result<f64, String> {
+        let value = self.denoise(self.read(value)?);
+        let Some(fault) = self.fault(value) else { return Ok(value) };
+        match self.range() {
+            Some(range) if !(range.min..=range.max).contains(&value) => {
+                Err(format!("{fault}; edit the study to widen them"))
+            }
+            Some(range) if !range.integer || value.fract() == 0.0 => Ok(value),
+            _ => Err(fault),
+        }
+    }
+
     fn denoise(&self, value: f64) -> f64 {
         let nearest = self.nearest(value);
         if (nearest - value).abs() <= 4.0 * f64::EPSILON * value.abs() { nearest } else { value }
@@ -117,6 +130,14 @@ impl Space {
             };
             faults.extend(fault.map(|message| Invalid::new(&parameter.name, message)));
         }
+        let mut broken: Vec<_> =
+            self.rules.clauses.iter().filter(|clause| !clause.logic.holds(&active)).collect();
+        broken.dedup_by_key(|clause| std::sync::Arc::as_ptr(&clause.origin));
+        faults.extend(
+            broken.iter().map(|clause| {
+                Invalid::new("", format!("the rule {} is broken", clause.origin.text))
+            }),
+        );
         faults
     }
 

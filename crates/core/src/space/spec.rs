@@ -105,7 +105,11 @@ impl ParameterSpec {
         require(!ranged || self.values.is_none(), "values", listed)?;
         let described = self.kind == ParameterType::Categorical || self.descriptors.is_none();
         require(described, "descriptors", "`descriptors` is for categorical parameters")?;
-        if ranged { self.range().map(Domain::Range) } else { self.choices().map(Domain::Choices) }
+        if ranged {
+            self.range().map(Domain::Range)
+        } else {
+            self.choices().map(|choices| Domain::Choices(choices.into()))
+        }
     }
 
     fn range(&self) -> Result<Range, Invalid> {
