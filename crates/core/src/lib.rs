@@ -7,6 +7,7 @@ mod acquisition;
 mod best;
 pub mod gp;
 mod history;
+pub mod insight;
 mod invalid;
 mod knob;
 pub mod lbfgs;

@@ -25,6 +25,8 @@ pub(super) const JITTER: f64 = 1e-11;
 pub struct Fit {
     pub posterior: Posterior,
     pub warp: Warp,
+    /// The results on the model's scale.
+    pub values: Vec<f64>,
     /// The posterior mean at each result.
     pub fitted: Vec<f64>,
     /// The noise variance of a typical result: the learned part and the median stated part.
@@ -117,7 +119,14 @@ impl<'a> Evidence<'a> {
             self.alpha,
             self.mean,
         );
-        Some(Fit { posterior, warp: warped.warp, fitted, noise, log_likelihood })
+        Some(Fit {
+            posterior,
+            warp: warped.warp,
+            values: warped.values,
+            fitted,
+            noise,
+            log_likelihood,
+        })
     }
 
     /// The first point that the `j`-th is paired with. The lower half of K is enough, unless an

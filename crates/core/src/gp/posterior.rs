@@ -21,6 +21,17 @@ pub struct Belief {
     pub sd: f64,
 }
 
+impl Belief {
+    /// The mean and standard deviation of an even mixture.
+    pub fn pooled(beliefs: impl ExactSizeIterator<Item = Belief> + Clone) -> Belief {
+        let count = beliefs.len() as f64;
+        let mean = beliefs.clone().map(|belief| belief.mean / count).sum::<f64>();
+        let spread = beliefs
+            .fold(0.0, |total: f64, belief| total.hypot(belief.sd).hypot(belief.mean - mean));
+        Belief { mean, sd: spread / count.sqrt() }
+    }
+}
+
 #[derive(Clone)]
 pub struct Posterior {
     model: Arc<Model>,

@@ -67,13 +67,7 @@ impl Surrogate {
         let moments = |member: &Member| {
             member.fit.warp.moments(member.fit.posterior.predictor().belief(features))
         };
-        let beliefs: Vec<Belief> = self.members.iter().map(moments).collect();
-        let count = beliefs.len() as f64;
-        let mean = beliefs.iter().map(|belief| belief.mean / count).sum::<f64>();
-        let spread = beliefs
-            .iter()
-            .fold(0.0, |total: f64, belief| total.hypot(belief.sd).hypot(belief.mean - mean));
-        Belief { mean, sd: spread / count.sqrt() }
+        Belief::pooled(self.members.iter().map(moments).collect::<Vec<_>>().iter().copied())
     }
 
     /// Conditions on a point that has no result, and returns the value assumed for it: the present

@@ -1,0 +1,155 @@
+//! Each warning fires on its fault, and healthy studies are left alone.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::Outcome;
+use crate::insight::{ModelWarning, WarningCode};
+
+const SEEDS: u64 = 10;
+
+/// Builds a study for each seed, and expects the warning in at least eight of ten. Returns one.
+fn expect(
+    code: WarningCode,
+    dimension: usize,
+    fields: Value,
+    build: impl Fn(&mut Study, u64),
+) -> ModelWarning {
+    let fired = |seed: u64| {
+        let mut fields = fields.clone();
+        fields["seed"] = seed.into();
+        let mut study = Study::new(dimension, fields);
+        build(&mut study, seed);
+        let report = insight(&study).report();
+        let found = report.warnings.iter().find(|warning| warning.code == code).cloned();
+        if found.is_none() {
+            let metric = report.metrics[0].as_ref().unwrap();
+            let validation = &metric.leave_one_out;
+            println!(
+                "seed {seed}: {:?}, R² {}, z {}, {:?}",
+                metric.hyperparameters, validation.r2, validation.z_rms, report.warnings
+            );
+        }
+        found
+    };
+    let mut warnings: Vec<_> = (0..SEEDS).filter_map(fired).collect();
+    println!("{code:?}: fired on {} of {SEEDS}", warnings.len());
+    assert!(warnings.len() >= 8);
+    warnings.remove(0)
+}
+
+#[test]
+fn a_collapsed_length_scale_is_named() {
+    let warning = expect(
+        WarningCode::CollapsedLengthScale,
+        1,
+        json!({"strategy": {"noise": "none"}}),
+        |study, seed| {
+            let mut rng = Rng::seed_from_u64(seed);
+            study.fill(30, |_| vec![rng.random()]);
+        },
+    );
+    assert_eq!(warning.parameter.as_deref(), Some("x0"));
+    expect(
+        WarningCode::CollapsedLengthScale,
+        2,
+        json!({"strategy": {"noise": "none"}}),
+        |study, _| {
+            study.fill(40, |x| vec![(900.0 * x[1]).sin() + 0.3 * x[0]]);
+        },
+    );
+}
+
+#[test]
+fn underestimated_noise_is_named() {
+    let repeat = |stderr: Vec<f64>| {
+        move |study: &mut Study, seed: u64| {
+            let mut measure = CAMEL.noisy(0.2, seed);
+            for point in sample(study, 12).iter().cycle().take(24) {
+                study.add(
+                    point.clone(),
+                    Outcome::Completed { values: measure(point.values()), stderr: stderr.clone() },
+                );
+            }
+        }
+    };
+    let exact = json!({"strategy": {"noise": "none"}});
+    assert!(
+        expect(WarningCode::NoiseUnderestimated, 2, exact, repeat(vec![]))
+            .cure
+            .contains("noise: none")
+    );
+    assert!(
+        expect(WarningCode::NoiseUnderestimated, 2, json!({}), repeat(vec![0.01]))
+            .cure
+            .contains("stderr")
+    );
+}
+
+#[test]
+fn greedy_resampling_is_named() {
+    expect(WarningCode::GreedyResampling, 3, json!({"strategy": {"kappa": 0}}), |study, seed| {
+        study.run(40, 1, HARTMANN.noisy(0.0, seed));
+    });
+}
+
+#[test]
+fn a_model_no_better_than_the_mean_is_named() {
+    expect(WarningCode::NoBetterThanMean, 3, json!({}), |study, seed| {
+        study.fill(50, HARTMANN.noisy(30.0, seed))
+    });
+}
+
+#[test]
+fn an_optimum_beyond_a_bound_is_named() {
+    let warning = expect(WarningCode::OptimumAtBound, 2, json!({}), |study, _| {
+        study.run(20, 1, |x| vec![-(x[0] - 0.4).powi(2) - (x[1] - 1.3).powi(2)]);
+    });
+    assert!(warning.message.contains("upper bound of `x1`"));
+}
+
+#[test]
+fn a_typing_slip_is_named_with_what_was_meant() {
+    for (goal, factor) in [
+        ("maximize", 100.0),
+        ("minimize", 100.0),
+        ("minimize", 10.0),
+        ("maximize", 0.1),
+        ("maximize", -1.0),
+    ] {
+        let fields = json!({"objectives": [{"name": "y", "goal": goal}]});
+        let warning = expect(WarningCode::SuspectResult, 2, fields, |study, seed| {
+            let mut measure = CAMEL.noisy(0.05, seed);
+            study.fill(25, |x| vec![measure(x)[0] + 9.5]);
+            let point = sample(study, 1).remove(0);
+            let value = (10.0 * ((CAMEL.at)(point.values()) + 9.5)).round() / 10.0;
+            study.tell(point, vec![factor * value]);
+        });
+        assert!(warning.trial == Some(26) && warning.message.ends_with("meant?"), "{warning:?}");
+    }
+}
+
+#[test]
+fn healthy_studies_are_left_alone() {
+    let (mut studies, mut warned) = (0, 0);
+    for function in [BRANIN, HARTMANN, CAMEL, YIELD] {
+        for (seed, noise) in (0..6).zip([0.0, 0.03, 0.1].into_iter().cycle()) {
+            let (mut study, mut measure) = (function.study(seed), function.noisy(noise, seed));
+            for rounds in [15, 15, 30] {
+                study.run(rounds, 1, &mut measure);
+                let warnings = insight(&study).report().warnings;
+                warnings.iter().for_each(|warning| {
+                    println!(
+                        "{} at {}, noise {noise}: {}",
+                        function.name,
+                        study.history.len(),
+                        warning.message
+                    )
+                });
+                (studies, warned) = (studies + 1, warned + usize::from(!warnings.is_empty()));
+            }
+        }
+    }
+    println!("{warned} of {studies} healthy studies got a warning");
+    assert!(10 * warned <= studies);
+}

@@ -1,0 +1,144 @@
+//! One metric's model, with the way between its scale and the user's units.
+//!
+//! Members of an ensemble each have their own warp. Their beliefs are pooled on the first one's scale.
+
+use super::Interval;
+use crate::gp::{Belief, Fit, Model, Warp};
+use crate::math::normal::cdf;
+use crate::surrogate::{Outlook, Surrogate};
+
+pub struct View<'a> {
+    pub metric: usize,
+    pub surrogate: &'a Surrogate,
+    /// The trials that it was fitted to, in its own order.
+    pub trials: &'a [u64],
+    /// The noise variance of a typical result, on the model's scale.
+    pub noise: f64,
+    /// Half of a 95 % interval, in standard deviations, for a result that the hyperparameters were fitted to.
+    pub fitted_reach: f64,
+    /// The same for a new result.
+    pub reach: f64,
+    sign: f64,
+}
+
+/// Student's 97.5 % quantile, by its expansion in 1/ν. Within 1 % from three degrees of freedom on.
+fn student_quantile(freedom: f64) -> f64 {
+    1.959_964 + (2.372_27 + (2.822_50 + 2.555_85 / freedom) / freedom) / freedom
+}
+
+impl<'a> View<'a> {
+    pub fn new(outlook: &'a Outlook, metric: usize) -> Option<Self> {
+        let surrogate = outlook.metrics[metric].as_ref()?;
+        let trials = &outlook.trials[metric][..];
+        // The posterior takes its hyperparameters as known. As estimates they give it heavier tails, and
+        // each makes new results fit worse than old ones, as in Akaike's final prediction error.
+        let count = trials.len() as f64;
+        let fitted_reach = student_quantile((count / 4.0).max(4.0));
+        let estimated = surrogate.members[0].fit.posterior.theta().len() as f64;
+        let noises = surrogate.members.iter().map(|member| member.fit.noise);
+        Some(Self {
+            metric,
+            surrogate,
+            trials,
+            noise: noises.sum::<f64>() / surrogate.members.len() as f64,
+            fitted_reach,
+            reach: fitted_reach * (1.0 + (2.0 * estimated / count).min(1.0)).sqrt(),
+            sign: outlook.problem.sign(metric),
+        })
+    }
+
+    pub fn fit(&self) -> &'a Fit {
+        &self.surrogate.members[0].fit
+    }
+
+    fn warp(&self) -> &'a Warp {
+        &self.fit().warp
+    }
+
+    /// From the user's units to the model's scale.
+    pub fn scaled(&self, value: f64) -> f64 {
+        self.warp().forward(self.sign * value)
+    }
+
+    /// From the model's scale to the user's units.
+    pub fn value(&self, z: f64) -> f64 {
+        (self.sign * self.warp().inverse(z)).clamp(f64::MIN, f64::MAX)
+    }
+
+    /// The user's units in one unit of the model's scale, at `value`.
+    pub fn stretch(&self, value: f64) -> f64 {
+        self.warp().stretch(self.sign * value)
+    }
+
+    /// The learned noise, without the standard errors that results state, on the model's scale.
+    pub fn learned_noise_sd(&self) -> f64 {
+        (0.5 * self.fit().posterior.theta()[Model::NOISE]).exp()
+    }
+
+    /// By member, the belief at each of `count` rows of features, on that member's own scale.
+    pub fn by_member(&self, features: &[f64], count: usize) -> Vec<Vec<Belief>> {
+        let beliefs = |member: &crate::surrogate::Member| {
+            let mut beliefs = vec![Belief::default(); count];
+            member.fit.posterior.predictor().beliefs(features, &mut beliefs);
+            beliefs
+        };
+        self.surrogate.members.iter().map(beliefs).collect()
+    }
+
+    /// One belief on the model's scale, from each member's on its own.
+    pub fn pool(&self, belief_of: impl Fn(usize) -> Belief) -> Belief {
+        if self.surrogate.members.len() == 1 {
+            return belief_of(0);
+        }
+        let moved = |(index, member): (usize, &crate::surrogate::Member)| {
+            let Belief { mean, sd } = belief_of(index);
+            let at = |z: f64| self.warp().forward(member.fit.warp.inverse(z));
+            Belief { mean: at(mean), sd: 0.5 * (at(mean + sd) - at(mean - sd)) }
+        };
+        let beliefs: Vec<Belief> = self.surrogate.members.iter().enumerate().map(moved).collect();
+        Belief::pooled(beliefs.into_iter())
+    }
+
+    /// The mean and standard deviation in the user's units, from each member's belief.
+    pub fn moments(&self, belief_of: impl Fn(usize) -> Belief) -> Belief {
+        let members = self.surrogate.members.iter().enumerate();
+        let moments: Vec<Belief> =
+            members.map(|(index, member)| member.fit.warp.moments(belief_of(index))).collect();
+        let Belief { mean, sd } = Belief::pooled(moments.into_iter());
+        Belief { mean: self.sign * mean, sd }
+    }
+
+    /// Beliefs about the noise-free function at `count` rows of features, on the model's scale.
+    pub fn beliefs(&self, features: &[f64], count: usize) -> Vec<Belief> {
+        let members = self.by_member(features, count);
+        (0..count).map(|row| self.pool(|member| members[member][row])).collect()
+    }
+
+    /// The belief about a new measurement.
+    pub fn with_noise(&self, Belief { mean, sd }: Belief) -> Belief {
+        Belief { mean, sd: (sd * sd + self.noise).sqrt() }
+    }
+
+    /// The warp is monotonic, so it carries quantiles over exactly.
+    pub fn interval(&self, Belief { mean, sd }: Belief, reach: f64) -> Interval {
+        let [a, b] = [-reach, reach].map(|z| self.value(mean + z * sd));
+        Interval([a.min(b), a.max(b)])
+    }
+
+    /// The chance of a value between `low` and `high`, which are in the user's units and may be infinite.
+    pub fn chance_within(&self, Belief { mean, sd }: Belief, low: f64, high: f64) -> f64 {
+        let sd = sd * self.reach / student_quantile(f64::INFINITY);
+        let [a, b] = [low, high].map(|end| cdf((self.scaled(end) - mean) / sd));
+        (a - b).abs()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_quantile_is_that_of_the_tables() {
+        for (freedom, quantile) in [(3.0, 3.182), (5.0, 2.571), (10.0, 2.228), (100.0, 1.984)] {
+            assert!((super::student_quantile(freedom) / quantile - 1.0).abs() < 0.01);
+        }
+    }
+}
