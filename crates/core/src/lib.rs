@@ -16,6 +16,7 @@ pub mod plan;
 mod problem;
 pub mod rules;
 pub mod space;
+pub mod stopping;
 pub mod strategy;
 mod suggest;
 mod surrogate;

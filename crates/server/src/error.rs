@@ -1,0 +1,182 @@
+//! The one error type, and the one place that turns it into an RFC 9457 response.
+
+use asktell_core::Invalid;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs. These names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Unreadable,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    DefinitionConflict,
+    ResultConflict,
+    KeyConflict,
+    NotStarted,
+    BudgetReached,
+    SpaceExhausted,
+    VersionMismatch,
+    TooLarge,
+    Invalid,
+    IdempotencyKeyReused,
+    Paused,
+    Busy,
+    Internal,
+    Unavailable,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct FieldError {
+    /// Where in the request, such as `parameters[2].min`.
+    pub path: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{detail}")]
+pub struct Error {
+    pub code: Code,
+    pub detail: String,
+    pub errors: Vec<FieldError>,
+    /// Seconds after which the same request may succeed.
+    pub retry_after: Option<u32>,
+}
+
+/// An error, as RFC 9457 describes.
+#[derive(Serialize, ToSchema)]
+pub struct Problem {
+    title: String,
+    status: u16,
+    code: Code,
+    /// What happened and what to do about it.
+    detail: String,
+    errors: Vec<FieldError>,
+}
+
+impl Error {
+    pub fn new(code: Code, detail: impl Into<String>) -> Self {
+        let transient = matches!(code, Code::Paused | Code::Busy | Code::Unavailable);
+        Self {
+            code,
+            detail: detail.into(),
+            errors: Vec::new(),
+            retry_after: transient.then_some(1),
+        }
+    }
+
+    /// An error about one field of the request.
+    pub fn at(code: Code, path: impl Into<String>, message: impl Into<String>) -> Self {
+        let (path, message) = (path.into(), message.into());
+        let detail = if path.is_empty() { message.clone() } else { format!("{path}: {message}") };
+        Self { errors: vec![FieldError { path, message }], ..Self::new(code, detail) }
+    }
+
+    pub fn invalid(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::at(Code::Invalid, path, message)
+    }
+
+    /// Moves an error made by [`Error::at`] under `prefix`.
+    pub fn under(self, prefix: &str) -> Self {
+        match self.errors.as_slice() {
+            [FieldError { path, message }] if !prefix.is_empty() => {
+                let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
+                Self::at(self.code, format!("{prefix}{dot}{path}"), message)
+            }
+            _ => self,
+        }
+    }
+
+    pub fn no_study(name: &str) -> Self {
+        Self::new(Code::NotFound, format!("there is no study {name:?}; GET /v1/studies lists them"))
+    }
+
+    pub fn no_trial(id: u64) -> Self {
+        Self::at(Code::NotFound, "trial", format!("this study has no trial {id}"))
+    }
+
+    pub fn busy(what: &str) -> Self {
+        Self::new(Code::Busy, format!("too many {what}; try again shortly"))
+    }
+
+    /// Logs a fault of the service. The client learns nothing of its cause.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        tracing::error!(%cause, "internal error");
+        Self::new(Code::Internal, "the service failed; its log has the cause")
+    }
+
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
+        tracing::warn!(%cause, "the database is unavailable");
+        let detail = "the database is unavailable; send the request again, with the same \
+                      Idempotency-Key if it had one";
+        Self::new(Code::Unavailable, detail)
+    }
+
+    pub fn status(&self) -> StatusCode {
+        use Code::*;
+        match self.code {
+            Unreadable => StatusCode::BAD_REQUEST,
+            Unauthorized => StatusCode::UNAUTHORIZED,
+            Forbidden => StatusCode::FORBIDDEN,
+            NotFound => StatusCode::NOT_FOUND,
+            MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            BudgetReached | SpaceExhausted if self.retry_after.is_some() => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
+            DefinitionConflict | ResultConflict | KeyConflict | NotStarted | BudgetReached
+            | SpaceExhausted => StatusCode::CONFLICT,
+            VersionMismatch => StatusCode::PRECONDITION_FAILED,
+            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Invalid | IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
+            Paused | Busy => StatusCode::TOO_MANY_REQUESTS,
+            Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+}
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        Self::invalid(invalid.path, invalid.message)
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        if crate::store::is_outage(&error) {
+            Self::unavailable(error)
+        } else {
+            Self::internal(error)
+        }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let status = self.status();
+        let problem = Problem {
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
+            status: status.as_u16(),
+            code: self.code,
+            detail: self.detail,
+            errors: self.errors,
+        };
+        let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        let mut response = (status, content_type, crate::json::text(&problem)).into_response();
+        let headers = response.headers_mut();
+        if let Some(seconds) = self.retry_after {
+            headers.insert(header::RETRY_AFTER, seconds.into());
+        }
+        if self.code == Code::Unauthorized {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

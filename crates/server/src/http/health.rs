@@ -1,0 +1,33 @@
+//! Probes for load balancers and supervisors. They need no token.
+
+use std::time::Duration;
+
+use axum::extract::State;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{App, ok};
+use crate::error::{Error, Result};
+use crate::service::Reply;
+
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+    version: &'static str,
+}
+
+const HEALTHY: Health = Health { status: "ok", version: env!("CARGO_PKG_VERSION") };
+
+/// Check that the process answers
+#[utoipa::path(get, path = "/healthz", tag = "operations", responses((status = 200, description = "It does.", body = Health)))]
+pub async fn check_alive() -> Reply {
+    ok(0, &HEALTHY)
+}
+
+/// Check that the database answers
+#[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "It does.", body = Health)))]
+pub async fn check_ready(State(app): State<App>) -> Result<Reply> {
+    let ping = tokio::time::timeout(Duration::from_secs(2), app.service.store().ping());
+    ping.await.map_err(Error::unavailable)??;
+    Ok(ok(0, &HEALTHY))
+}

@@ -1,0 +1,96 @@
+//! The routes. A handler checks the caller, reads the request, calls the service and nothing else.
+
+mod best;
+pub mod extract;
+mod health;
+mod observe;
+mod openapi;
+mod studies;
+mod suggest;
+mod trials;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use serde::Serialize;
+use tokio::sync::Semaphore;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::trace::{DefaultOnFailure, TraceLayer};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::error::{Code, Error};
+use crate::limits;
+use crate::service::{Reply, Service, offload};
+
+/// What every handler may take as `State`.
+#[derive(Clone)]
+pub struct App {
+    pub service: Service,
+    pub token: Option<Arc<str>>,
+    /// One permit for each byte of request bodies in memory.
+    bodies: Arc<Semaphore>,
+}
+
+impl App {
+    pub fn new(service: Service, token: Option<String>) -> Self {
+        let bodies = Arc::new(Semaphore::new(limits::BODIES_IN_FLIGHT));
+        Self { service, token: token.map(Arc::from), bodies }
+    }
+}
+
+/// Registers each route together with its OpenAPI entry.
+fn documented() -> OpenApiRouter<App> {
+    OpenApiRouter::with_openapi(openapi::base())
+        .routes(routes!(studies::create_study, studies::list_studies))
+        .routes(routes!(studies::get_study, studies::edit_study, studies::delete_study))
+        .routes(routes!(suggest::suggest))
+        .routes(routes!(observe::observe))
+        .routes(routes!(trials::list_trials, trials::queue_trials))
+        .routes(routes!(trials::get_trial, trials::correct_trial))
+        .routes(routes!(trials::report_progress, trials::list_progress))
+        .routes(routes!(best::get_best))
+        .routes(routes!(health::check_alive))
+        .routes(routes!(health::check_ready))
+}
+
+pub fn router(app: App) -> Router {
+    let (router, document) = documented().split_for_parts();
+    router
+        .merge(openapi::pages(&document))
+        .fallback(no_route)
+        .method_not_allowed_fallback(no_method)
+        .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
+        // `Error` logs each failure with its cause.
+        .layer(
+            TraceLayer::new_for_http()
+                .on_failure(DefaultOnFailure::new().level(tracing::Level::DEBUG)),
+        )
+        .with_state(app)
+}
+
+async fn no_route(uri: Uri) -> Error {
+    Error::new(Code::NotFound, format!("there is no route {}; /docs lists them", uri.path()))
+}
+
+async fn no_method(method: Method, uri: Uri) -> Error {
+    let detail =
+        format!("{} does not take {method}; the Allow header says what it takes", uri.path());
+    Error::new(Code::MethodNotAllowed, detail)
+}
+
+/// A 200 whose body holds about `rows` trials.
+pub fn ok(rows: usize, body: &impl Serialize) -> Reply {
+    offload(rows, || Reply::new(200, body))
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::OK);
+        let json = [(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))];
+        let replayed = self.replayed.then_some([("idempotent-replayed", "true")]);
+        (status, json, replayed, self.body).into_response()
+    }
+}

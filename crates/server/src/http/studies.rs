@@ -1,0 +1,126 @@
+//! Routes for studies as a whole.
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::extract::{NoQuery, Payload, Query, StudyName};
+use super::{App, ok};
+use crate::api::{DryRun, NotCreated, PageQuery, Study, StudyDefinition, StudyEdit, StudyPage};
+use crate::auth::{Caller, Role};
+use crate::error::{Error, Result};
+use crate::service::Reply;
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CreateQuery {
+    /// Only check the definition.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+/// Create a study
+///
+/// Every worker may send this when it starts. A name that exists with a definition that it never had
+/// is a 409 whose `errors` list the differences.
+#[utoipa::path(post, path = "/v1/studies", tag = "studies", params(CreateQuery), request_body = StudyDefinition, responses(
+    (status = 201, description = "Created.", body = Study),
+    (status = 200, description = "It exists with this definition or had it earlier, or this is a dry run.", body = NotCreated),
+))]
+pub async fn create_study(
+    State(app): State<App>,
+    caller: Caller,
+    Query(query): Query<CreateQuery>,
+    body: Payload,
+) -> Result<Reply> {
+    let definition: StudyDefinition = body.json()?;
+    caller.require(Role::Worker, &definition.name)?;
+    if query.dry_run {
+        let blueprint = app.service.compile(definition).await?;
+        let exists = app.service.join(&blueprint.definition, None).await?.is_some();
+        return Ok(ok(0, &NotCreated::DryRun(DryRun { exists })));
+    }
+    app.service.create(definition, body.idempotency_key(&caller)?).await
+}
+
+/// List studies
+#[utoipa::path(get, path = "/v1/studies", tag = "studies", params(PageQuery), responses(
+    (status = 200, description = "In order of creation.", body = StudyPage),
+))]
+pub async fn list_studies(
+    State(app): State<App>,
+    caller: Caller,
+    Query(page): Query<PageQuery>,
+) -> Result<Reply> {
+    let page = app.service.studies(page, |name| caller.require(Role::Reader, name).is_ok()).await?;
+    Ok(ok(page.studies.len(), &page))
+}
+
+/// Read a study
+#[utoipa::path(get, path = "/v1/studies/{name}", tag = "studies", responses(
+    (status = 200, description = "Its definition and counts.", body = Study),
+))]
+pub async fn get_study(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    _: Query<NoQuery>,
+) -> Result<Response> {
+    caller.require(Role::Reader, &name)?;
+    Ok(tagged(&app.service.current(&name).await?.show()))
+}
+
+/// Edit or pause a study
+///
+/// No trial is lost. A new parameter needs `backfill`, its value in the trials so far.
+#[utoipa::path(patch, path = "/v1/studies/{name}", tag = "studies", request_body = StudyEdit,
+    params(("If-Match" = Option<String>, Header, nullable = false, description = "Edit only this `version`; else 412.")),
+    responses((status = 200, description = "The study as edited.", body = Study)),
+)]
+pub async fn edit_study(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    _: Query<NoQuery>,
+    body: Payload,
+) -> Result<Response> {
+    caller.require(Role::Admin, &name)?;
+    let expected = expected_versions(&body.headers)?;
+    Ok(tagged(&app.service.edit(&name, body.json()?, expected.as_deref()).await?))
+}
+
+/// Delete a study and its trials
+#[utoipa::path(delete, path = "/v1/studies/{name}", tag = "studies", responses((status = 204, description = "Deleted.")))]
+pub async fn delete_study(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    _: Query<NoQuery>,
+) -> Result<StatusCode> {
+    caller.require(Role::Admin, &name)?;
+    app.service.delete(&name).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+fn tagged(study: &Study) -> Response {
+    let headers = [
+        (header::ETAG, format!("\"{}\"", study.version)),
+        (header::CACHE_CONTROL, "no-store".into()),
+    ];
+    (headers, ok(0, study)).into_response()
+}
+
+/// The versions that `If-Match` allows, with or without their quotes. `None` allows any.
+fn expected_versions(headers: &HeaderMap) -> Result<Option<Vec<i64>>> {
+    let Some(tags) = headers.get(header::IF_MATCH).filter(|tags| *tags != "*") else {
+        return Ok(None);
+    };
+    // A proxy that compresses replies marks their tags as weak.
+    let version = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').parse().ok();
+    let versions = tags.to_str().ok().and_then(|tags| tags.split(',').map(version).collect());
+    versions
+        .map(Some)
+        .ok_or_else(|| Error::invalid("If-Match", "must be the study's `version`, such as \"3\""))
+}

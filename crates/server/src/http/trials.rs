@@ -1,0 +1,123 @@
+//! Routes for trials and their progress.
+
+use axum::extract::State;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::extract::{NoQuery, Payload, Query, StudyName, TrialId};
+use super::{App, ok};
+use crate::api::{
+    Corrected, Correction, PageQuery, Progress, QueueRequest, Recorded, ReportPage, Trial,
+    TrialPage, TrialQuery, Verdict,
+};
+use crate::auth::{Caller, Role};
+use crate::error::Result;
+use crate::service::Reply;
+
+/// List trials
+#[utoipa::path(get, path = "/v1/studies/{name}/trials", tag = "trials", params(TrialQuery), responses(
+    (status = 200, description = "In id order.", body = TrialPage),
+))]
+pub async fn list_trials(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    Query(filter): Query<TrialQuery>,
+) -> Result<Reply> {
+    caller.require(Role::Reader, &name)?;
+    let page = app.service.current(&name).await?.trials(&filter).await?;
+    Ok(ok(page.trials.len(), &page))
+}
+
+/// Queue points of your own
+///
+/// `suggest` hands these out first, where they fit the request.
+#[utoipa::path(post, path = "/v1/studies/{name}/trials", tag = "trials", request_body = QueueRequest, responses(
+    (status = 201, description = "Queued.", body = Recorded),
+    (status = 200, description = "Every key was in the study already.", body = Recorded),
+))]
+pub async fn queue_trials(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    _: Query<NoQuery>,
+    body: Payload,
+) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Form {
+        trials: Option<IgnoredAny>,
+    }
+    caller.require(Role::Worker, &name)?;
+    let request = match body.json::<Form>()?.trials {
+        Some(_) => QueueRequest::Many(body.json()?),
+        None => QueueRequest::One(body.json()?),
+    };
+    app.service.queue(&name, request, body.idempotency_key(&caller)?).await
+}
+
+/// Read a trial
+#[utoipa::path(get, path = "/v1/studies/{name}/trials/{id}", tag = "trials", responses(
+    (status = 200, description = "The trial.", body = Trial),
+))]
+pub async fn get_trial(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    TrialId(id): TrialId,
+    _: Query<NoQuery>,
+) -> Result<Reply> {
+    caller.require(Role::Reader, &name)?;
+    Ok(ok(1, &app.service.current(&name).await?.trial(id).await?))
+}
+
+/// Correct or exclude a trial
+///
+/// The old content stays in the trial's `history`.
+#[utoipa::path(patch, path = "/v1/studies/{name}/trials/{id}", tag = "trials", request_body = Correction, responses(
+    (status = 200, description = "The trial as corrected.", body = Corrected),
+))]
+pub async fn correct_trial(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    TrialId(id): TrialId,
+    _: Query<NoQuery>,
+    body: Payload,
+) -> Result<Reply> {
+    caller.require(Role::Admin, &name)?;
+    app.service.correct(&name, id, body.json()?).await
+}
+
+/// Report progress and renew the lease
+///
+/// It revives an expired trial.
+#[utoipa::path(post, path = "/v1/studies/{name}/trials/{id}/progress", tag = "trials", request_body = Option<Progress>,
+    responses((status = 200, description = "Whether to go on.", body = Verdict)),
+)]
+pub async fn report_progress(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    TrialId(id): TrialId,
+    _: Query<NoQuery>,
+    body: Payload,
+) -> Result<Reply> {
+    caller.require(Role::Worker, &name)?;
+    app.service.progress(&name, id, body.json()?, body.idempotency_key(&caller)?).await
+}
+
+/// Read a trial's learning curve
+#[utoipa::path(get, path = "/v1/studies/{name}/trials/{id}/progress", tag = "trials", params(PageQuery), responses(
+    (status = 200, description = "In order of step.", body = ReportPage),
+))]
+pub async fn list_progress(
+    State(app): State<App>,
+    caller: Caller,
+    StudyName(name): StudyName,
+    TrialId(id): TrialId,
+    Query(page): Query<PageQuery>,
+) -> Result<Reply> {
+    caller.require(Role::Reader, &name)?;
+    let page = app.service.current(&name).await?.reports(id, page).await?;
+    Ok(ok(page.progress.len(), &page))
+}

@@ -1,0 +1,194 @@
+//! A study as a group of changes would leave it. Nothing here touches the database, so a draft that
+//! loses a race is thrown away and made again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use asktell_core::{Memory, Settings};
+
+use super::ledger::Ledger;
+use super::{Blueprint, IdempotencyKey, Reply};
+use crate::api::{Source, State, Time, Trial};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::store::{Commit, StoredReply};
+
+/// One request's effect on a study. It may be applied more than once, and is committed at most once.
+pub trait Change: Send + Sync + 'static {
+    /// Names the trials that `apply` will look at.
+    fn needs<'a>(&'a self, _needs: &mut Needs<'a>) {}
+
+    /// Roughly how many trials it writes.
+    fn rows(&self) -> usize {
+        1
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal>;
+}
+
+pub enum Refusal {
+    Error(Error),
+    /// An ask must be planned again. `spoiled` lists the proposed points that were taken meanwhile,
+    /// or is `None` if the whole proposal is out of date.
+    Replan {
+        spoiled: Option<Vec<usize>>,
+    },
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl Refusal {
+    pub fn into_error(self) -> Error {
+        match self {
+            Self::Error(error) => error,
+            Self::Replan { .. } => Error::internal("only an ask can be planned again"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Needs<'a> {
+    pub trials: Vec<u64>,
+    pub keys: Vec<&'a str>,
+}
+
+/// What was read for a group because the ledger does not hold it.
+#[derive(Default)]
+pub struct Fetched {
+    pub trials: Vec<Trial>,
+    pub replies: HashMap<String, StoredReply>,
+}
+
+pub struct Draft<'a> {
+    pub ledger: &'a Ledger,
+    pub blueprint: &'a Blueprint,
+    pub now: Time,
+    pub commit: Commit,
+    pub memory: Option<Arc<Memory>>,
+    fetched: HashMap<u64, Arc<Trial>>,
+    keys: HashMap<String, u64>,
+    replies: HashMap<String, StoredReply>,
+    /// What the change in hand has overwritten in `commit.trials`.
+    undo: Vec<(u64, Option<Arc<Trial>>)>,
+}
+
+impl<'a> Draft<'a> {
+    /// Begins with the expiry of every lapsed lease.
+    pub fn new(ledger: &'a Ledger, fetched: Fetched, now: Time) -> Self {
+        let keys = fetched.trials.iter().filter_map(|trial| Some((trial.key.clone()?, trial.id)));
+        let mut draft = Self {
+            ledger,
+            blueprint: &ledger.blueprint,
+            now,
+            commit: Commit::after(ledger.head, now),
+            memory: None,
+            keys: keys.collect(),
+            fetched: fetched.trials.into_iter().map(|trial| (trial.id, Arc::new(trial))).collect(),
+            replies: fetched.replies,
+            undo: Vec::new(),
+        };
+        for (_, id) in ledger.leases.range(..=(now, u64::MAX)) {
+            draft.put(Trial { state: State::Expired, ..Trial::clone(&ledger.open[id]) });
+        }
+        draft
+    }
+
+    /// Applies a change wholly or not at all, or replays the reply that its key already got.
+    pub fn attempt(
+        &mut self,
+        change: &dyn Change,
+        key: Option<&IdempotencyKey>,
+    ) -> Result<Reply, Refusal> {
+        if let Some(key) = key
+            && let Some(first) = self.replies.get(&key.slot).or(self.commit.replies.get(&key.slot))
+        {
+            return Ok(key.replay(first)?);
+        }
+        self.undo.clear();
+        let head = self.commit.head;
+        let result = change.apply(self);
+        match (&result, key) {
+            (Ok(reply), Some(key)) => {
+                drop(self.commit.replies.insert(key.slot.clone(), key.keep(reply)))
+            }
+            (Ok(_), None) => {}
+            (Err(_), _) => {
+                self.commit.head = head;
+                while let Some((id, old)) = self.undo.pop() {
+                    match old {
+                        Some(old) => self.commit.trials.insert(id, old),
+                        None => self.commit.trials.remove(&id),
+                    };
+                }
+                self.keys.retain(|_, id| *id <= head.tally.last_id);
+            }
+        }
+        result
+    }
+
+    /// A trial that is open, or that the change named in its needs.
+    pub fn trial(&self, id: u64) -> Result<&Arc<Trial>> {
+        let found =
+            self.commit.trials.get(&id).or(self.ledger.open.get(&id)).or(self.fetched.get(&id));
+        found.ok_or_else(|| Error::no_trial(id))
+    }
+
+    pub fn trial_with_key(&self, key: Option<&str>) -> Option<&Arc<Trial>> {
+        self.trial(*self.keys.get(key?)?).ok()
+    }
+
+    /// A trial with the next id, which must be [put](Self::put) before another is made.
+    pub fn new_trial(&self, state: State, source: Source, parameters: Settings) -> Result<Trial> {
+        let id = self.commit.head.tally.last_id + 1;
+        if id > limits::TRIALS {
+            return Err(Error::invalid(
+                "",
+                format!("a study has a limit of {} trials", limits::TRIALS),
+            ));
+        }
+        Ok(Trial::new(id, state, source, parameters, self.now))
+    }
+
+    /// Records a trial unless it is unchanged, and returns it as it is shown.
+    pub fn put(&mut self, mut trial: Trial) -> Arc<Trial> {
+        let old = self.trial(trial.id).ok().cloned();
+        let unchanged = old.as_deref() == Some(&trial);
+        trial.note_missing(self.blueprint.problem.metrics());
+        if unchanged {
+            return Arc::new(trial);
+        }
+        trial.updated_at = self.now;
+        let tally = &mut self.commit.head.tally;
+        if let Some(old) = old {
+            *tally.counts.of(old.state) -= 1;
+            tally.budget_used -= u64::from(old.takes_budget());
+        } else {
+            tally.last_id = trial.id;
+            self.keys.extend(trial.key.clone().map(|key| (key, trial.id)));
+        }
+        *tally.counts.of(trial.state) += 1;
+        tally.budget_used += u64::from(trial.takes_budget());
+        let trial = Arc::new(trial);
+        self.undo.push((trial.id, self.commit.trials.insert(trial.id, trial.clone())));
+        trial
+    }
+
+    /// When the first lease of a pending trial lapses.
+    pub fn next_expiry(&self) -> Option<Time> {
+        let changed = &self.commit.trials;
+        let standing = self.ledger.leases.iter().find(|(_, id)| !changed.contains_key(id));
+        let pending = changed.values().filter(|trial| trial.state == State::Pending);
+        pending.filter_map(|trial| trial.expires_at).chain(standing.map(|lease| lease.0)).min()
+    }
+
+    /// What to write, and the warm start to keep once it is written.
+    pub fn finish(mut self) -> (Commit, Option<Arc<Memory>>) {
+        self.commit.head.tally.next_expiry = self.next_expiry();
+        self.commit.memory = self.memory.as_ref().map(crate::json::text);
+        (self.commit, self.memory)
+    }
+}

@@ -1,0 +1,123 @@
+//! What this replica knows of a study as of one revision: its totals and its unfinished trials.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use asktell_core::{Memory, Outcome, Point};
+
+use super::Blueprint;
+use crate::api::{State, Time, Trial};
+use crate::store::Head;
+
+pub struct Ledger {
+    pub head: Head,
+    pub blueprint: Arc<Blueprint>,
+    pub memory: Arc<Memory>,
+    /// Queued and pending trials.
+    pub open: HashMap<u64, Arc<Trial>>,
+    /// The queued trials that may be handed out.
+    pub queue: BTreeMap<u64, Point>,
+    pub leases: BTreeSet<(Time, u64)>,
+    by_worker: BTreeSet<(String, u64)>,
+    open_bytes: usize,
+    /// Changes that the history has yet to take in. `None` while no history follows this ledger.
+    pub unlearned: Option<BTreeMap<u64, Option<(Point, Outcome)>>>,
+    /// What has happened since the planner last looked. `None` unless it is planning.
+    pub meanwhile: Option<Meanwhile>,
+    /// When the database last agreed with this ledger.
+    pub confirmed: Instant,
+    /// When it last had to catch up with another writer.
+    pub overtaken: Option<Instant>,
+}
+
+#[derive(Default)]
+pub struct Meanwhile {
+    /// Points that have become taken.
+    pub points: Vec<Point>,
+    pub overtaken: bool,
+}
+
+impl Ledger {
+    pub fn new(head: Head, blueprint: Arc<Blueprint>) -> Self {
+        Self {
+            head,
+            blueprint,
+            memory: Arc::default(),
+            open: HashMap::new(),
+            queue: BTreeMap::new(),
+            leases: BTreeSet::new(),
+            by_worker: BTreeSet::new(),
+            open_bytes: 0,
+            unlearned: None,
+            meanwhile: None,
+            confirmed: Instant::now(),
+            overtaken: None,
+        }
+    }
+
+    /// Takes in a committed trial, whichever replica wrote it.
+    pub fn absorb(&mut self, trial: Arc<Trial>) {
+        let id = trial.id;
+        let was_open = self.close(id);
+        let watched = self.unlearned.is_some() || trial.state == State::Queued;
+        let lesson = if watched { self.blueprint.lesson(&trial) } else { None };
+        if let Some((point, _)) = &lesson {
+            if trial.state == State::Queued && self.blueprint.problem.space().is_legal(point) {
+                self.queue.insert(id, point.clone());
+            }
+            if let Some(meanwhile) = self.meanwhile.as_mut().filter(|_| !was_open) {
+                meanwhile.points.push(point.clone());
+            }
+        }
+        if let Some(unlearned) = &mut self.unlearned {
+            unlearned.insert(id, lesson);
+        }
+        if trial.state == State::Pending {
+            self.leases.extend(trial.expires_at.map(|expiry| (expiry, id)));
+            self.by_worker.extend(trial.worker.clone().map(|worker| (worker, id)));
+        }
+        if trial.state.is_open() {
+            self.open_bytes += bytes_of(&trial);
+            self.open.insert(id, trial);
+        }
+    }
+
+    fn close(&mut self, id: u64) -> bool {
+        let Some(old) = self.open.remove(&id) else { return false };
+        self.open_bytes -= bytes_of(&old);
+        self.queue.remove(&id);
+        if let Some(expiry) = old.expires_at {
+            self.leases.remove(&(expiry, id));
+        }
+        if let Some(worker) = &old.worker {
+            self.by_worker.remove(&(worker.clone(), id));
+        }
+        true
+    }
+
+    pub fn pending_for(&self, worker: &str) -> impl Iterator<Item = u64> {
+        self.by_worker
+            .range((worker.to_owned(), 0)..=(worker.to_owned(), u64::MAX))
+            .map(|(_, id)| *id)
+    }
+
+    /// Whether it is a good bet that nobody else has written since it was confirmed.
+    pub fn is_likely_current(&self, now: Time) -> bool {
+        self.confirmed.elapsed() < Duration::from_millis(250)
+            && self.overtaken.is_none_or(|when| when.elapsed() > Duration::from_secs(10))
+            && !self.head.has_lapsed_lease(now)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let point = 200 + 8 * self.blueprint.problem.space().len();
+        let points = self.queue.len() + self.unlearned.as_ref().map_or(0, BTreeMap::len);
+        self.blueprint.bytes + self.open_bytes + points * point
+    }
+}
+
+fn bytes_of(trial: &Trial) -> usize {
+    let metadata =
+        if trial.metadata.is_empty() { 0 } else { crate::json::text(&trial.metadata).len() };
+    (1 + trial.history.len()) * (1_500 + 200 * trial.parameters.len() + 8 * metadata)
+}

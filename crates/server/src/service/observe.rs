@@ -1,0 +1,339 @@
+//! Telling results. An observation adds to a trial and never overwrites what it already holds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use asktell_core::did_you_mean;
+
+use super::correct::{merged_parameters, set_parameters};
+use super::draft::{Change, Draft, Needs, Refusal};
+use super::{Blueprint, IdempotencyKey, Reply, Service};
+use crate::api::{Observation, Reading, Recorded, Source, State, Superseded, Trial, Values};
+use crate::error::{Code, Error, Result};
+use crate::{json, limits};
+
+/// Observations to store all or nothing.
+pub struct Batch {
+    pub observations: Vec<Observation>,
+    /// Names an observation in errors and warnings, by its position.
+    pub place: Box<dyn Fn(usize) -> String + Send + Sync>,
+    /// From reading the request. They open the reply's warnings.
+    pub warnings: Vec<String>,
+}
+
+impl Batch {
+    pub fn one(observation: Observation) -> Self {
+        Self { place: Box::new(|_| String::new()), ..Self::many(vec![observation]) }
+    }
+
+    pub fn many(observations: Vec<Observation>) -> Self {
+        let place = Box::new(|index| format!("observations[{index}]"));
+        Self { observations, place, warnings: Vec::new() }
+    }
+}
+
+impl Service {
+    /// Stores observations durably. The reply is a [`Recorded`].
+    pub async fn observe(
+        &self,
+        name: &str,
+        batch: Batch,
+        key: Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        limits::at_most("observations", batch.observations.len(), limits::ROWS, "rows")?;
+        for (index, told) in batch.observations.iter().enumerate() {
+            limits::label("key", told.key.as_deref())
+                .and_then(|()| limits::label("worker", told.worker.as_deref()))
+                .map_err(|error| error.under(&(batch.place)(index)))?;
+        }
+        self.live(name).change(batch, key).await
+    }
+}
+
+impl Change for Batch {
+    fn needs<'a>(&'a self, needs: &mut Needs<'a>) {
+        for told in &self.observations {
+            needs.trials.extend(told.trial);
+            needs.keys.extend(told.key.as_deref().filter(|_| told.trial.is_none()));
+        }
+    }
+
+    fn rows(&self) -> usize {
+        self.observations.len()
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
+        let mut reply = Recorded { trials: Vec::new(), warnings: self.warnings.clone() };
+        let (mut notes, mut unlisted) = (Vec::new(), 0);
+        for (index, told) in self.observations.iter().enumerate() {
+            let trial = observe(draft, told, &mut notes);
+            reply.trials.push(trial.map_err(|error| error.under(&(self.place)(index)))?);
+            for note in notes.drain(..) {
+                if reply.warnings.len() >= limits::WARNINGS {
+                    unlisted += 1;
+                    continue;
+                }
+                let place = (self.place)(index);
+                reply.warnings.push(if place.is_empty() {
+                    note
+                } else {
+                    format!("{place}: {note}")
+                });
+            }
+        }
+        if unlisted > 0 {
+            reply.warnings.push(format!("and {unlisted} more warnings"));
+        }
+        Ok(Reply::new(200, &reply))
+    }
+}
+
+/// The numbers of one report.
+pub struct Measured {
+    pub finite: Values,
+    /// Says which objective was not a finite number.
+    pub failure: Option<String>,
+}
+
+impl Measured {
+    pub fn new<'a>(
+        blueprint: &'a Blueprint,
+        value: Option<Reading>,
+        values: impl IntoIterator<Item = (&'a String, &'a Reading)>,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let mut told: BTreeMap<&str, f64> =
+            values.into_iter().map(|(name, told)| (name.as_str(), told.0)).collect();
+        limits::at_most("values", told.len(), limits::METRICS, "metrics")?;
+        if let Some(Reading(value)) = value
+            && told.insert(blueprint.only_objective()?, value).is_some()
+        {
+            return Err(Error::invalid("value", "the objective is also in `values`; send it once"));
+        }
+        let mut measured = Self { finite: Values::new(), failure: None };
+        for (name, number) in told {
+            if !blueprint.declares(name) {
+                limits::label("values", Some(name))?;
+                if blueprint.problem.space().names().any(|parameter| parameter == name) {
+                    let message = "is a parameter, not a metric; send it in `parameters`";
+                    return Err(Error::invalid(format!("values.{name}"), message));
+                }
+                notes
+                    .push(format!("{}; it is kept, but not modelled", undeclared(blueprint, name)));
+            }
+            if number.is_finite() {
+                measured.finite.insert(name.to_owned(), number);
+            } else if blueprint.is_objective(name) {
+                measured.failure = Some(format!("`{name}` was {number}"));
+            } else {
+                notes.push(format!("`{name}` is {number}, so it is left missing"));
+            }
+        }
+        Ok(measured)
+    }
+
+    pub fn has_declared(&self, blueprint: &Blueprint) -> bool {
+        self.finite.keys().any(|name| blueprint.declares(name))
+    }
+
+    /// The error for a report that should have had one of the study's metrics.
+    pub fn lacks_declared(&self, blueprint: &Blueprint) -> Error {
+        let known =
+            format!("the study's metrics are `{}`", blueprint.problem.metrics().join("`, `"));
+        match self.finite.keys().next() {
+            Some(name) => Error::invalid(
+                format!("values.{name}"),
+                format!("{} ({known})", undeclared(blueprint, name)),
+            ),
+            None => Error::invalid(
+                "values",
+                format!("send a finite `value` or `values` ({known}); {}", json::NO_NUMBER),
+            ),
+        }
+    }
+}
+
+fn undeclared(blueprint: &Blueprint, name: &str) -> String {
+    let nearest = did_you_mean(name, blueprint.problem.metrics().iter().map(String::as_str));
+    let hint = nearest.map(|nearest| format!(" (did you mean `{nearest}`?)")).unwrap_or_default();
+    format!("`{name}` is not a metric of this study{hint}")
+}
+
+fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Result<Arc<Trial>> {
+    let (blueprint, now) = (draft.blueprint, draft.now);
+    let existing = match told.trial {
+        Some(id) => Some(draft.trial(id)?),
+        None => draft.trial_with_key(told.key.as_deref()),
+    };
+    let measured = Measured::new(blueprint, told.value, &told.values, notes)?;
+    let mut trial = match existing {
+        Some(trial) if told.key.is_some() && told.key != trial.key => {
+            return Err(Error::invalid("key", format!("is not the key of trial {}", trial.id)));
+        }
+        Some(trial) => with_actual_parameters(Trial::clone(trial), blueprint, told, notes)?,
+        None => from_elsewhere(draft, told, notes)?,
+    };
+    let had_result = trial.state.is_result();
+    let is_news = |name: &String| blueprint.declares(name) && !trial.values.contains_key(name);
+    let has_news = measured.finite.keys().any(is_news);
+
+    let ending = match told.state.map(State::from) {
+        None | Some(State::Completed) if measured.failure.is_some() => Some(State::Failed),
+        None if has_news || (!had_result && measured.has_declared(blueprint)) => {
+            Some(State::Completed)
+        }
+        stated => stated,
+    };
+    let is_blank = told.parameters.is_empty() && told.metadata.is_empty() && told.stderr.is_empty();
+    let has_values = told.value.is_some() || !told.values.is_empty();
+    if ending.is_none()
+        && (existing.is_none()
+            || if had_result { is_blank && !has_values } else { is_blank || has_values })
+    {
+        return Err(measured.lacks_declared(blueprint));
+    }
+    let ending = ending.filter(|&ending| ending != trial.state);
+    // A retry of what was told before a correction must not undo it.
+    let outdated = had_result
+        && trial.history.iter().any(|old| Some(old.state) == ending && holds(old, &measured));
+    if let Some(ending) = ending.filter(|_| !outdated) {
+        if had_result && (trial.state, ending) != (State::Stopped, State::Completed) {
+            return Err(conflict(&trial, "state", format!("is already {}", trial.state.name())));
+        }
+        if trial.state.is_result() || trial.state == State::Abandoned {
+            trial.history.push(trial.superseded(now));
+            trial.reason = None;
+        }
+        trial.finish(ending, now);
+    }
+
+    let values = additions(&trial, "values", &measured.finite, &trial.values, |old| &old.values)?;
+    let stderr = additions(&trial, "stderr", &told.stderr, &trial.stderr, |old| &old.stderr)?;
+    trial.values.extend(values);
+    trial.stderr.extend(stderr);
+    if trial.state == State::Completed
+        && !had_result
+        && !trial.values.keys().any(|name| blueprint.declares(name))
+    {
+        return Err(measured.lacks_declared(blueprint));
+    }
+    if trial.history.is_empty() || (ending.is_some() && !outdated) {
+        trial.reason = trial.reason.or_else(|| told.reason.clone()).or(measured.failure);
+    }
+    trial.worker = trial.worker.or_else(|| told.worker.clone());
+    for (name, value) in &told.metadata {
+        let is_repeat = had_result && !has_news;
+        let was_there = |metadata: &crate::api::Metadata| metadata.contains_key(name);
+        if !(is_repeat
+            && (was_there(&trial.metadata)
+                || trial.history.iter().any(|old| was_there(&old.metadata))))
+        {
+            trial.metadata.insert(name.clone(), value.clone());
+        }
+    }
+    check_content(&trial)?;
+    Ok(draft.put(trial))
+}
+
+fn holds(old: &Superseded, measured: &Measured) -> bool {
+    measured.finite.iter().all(|(name, number)| old.values.get(name) == Some(number))
+}
+
+fn from_elsewhere(draft: &Draft, told: &Observation, notes: &mut Vec<String>) -> Result<Trial> {
+    if told.parameters.is_empty() {
+        let message =
+            "send the `trial` that this is about, or `parameters` for a result from elsewhere";
+        return Err(Error::invalid("trial", message));
+    }
+    let read = draft.blueprint.problem.space().read(&told.parameters);
+    notes.extend(read.map_err(|fault| fault.under("parameters"))?.1);
+    let mut parameters = told.parameters.clone();
+    parameters.retain(|_, value| !value.is_null());
+    let trial = draft.new_trial(State::Pending, Source::Observed, parameters)?;
+    Ok(Trial { key: told.key.clone(), ..trial })
+}
+
+fn with_actual_parameters(
+    mut trial: Trial,
+    blueprint: &Blueprint,
+    told: &Observation,
+    notes: &mut Vec<String>,
+) -> Result<Trial> {
+    let mut changes = told.parameters.clone();
+    if trial.state.is_result() {
+        // What was suggested, or told before a correction, is no news.
+        let earlier =
+            || trial.suggested.iter().chain(trial.history.iter().map(|old| &old.parameters));
+        changes.retain(|name, value| {
+            !earlier().any(|old| old.get(name).is_some_and(|old| json::same(old, value)))
+        });
+    }
+    if let Some(actual) = merged_parameters(blueprint, &trial.parameters, &changes, notes)? {
+        if trial.state.is_result() {
+            let held = json::text(&trial.parameters);
+            return Err(conflict(
+                &trial,
+                "parameters",
+                format!("was already recorded with {held}"),
+            ));
+        }
+        set_parameters(&mut trial, actual);
+    }
+    Ok(trial)
+}
+
+/// Those of the `told` numbers that a trial has never held. One that contradicts it is an error.
+fn additions(
+    trial: &Trial,
+    field: &str,
+    told: &Values,
+    held: &Values,
+    of: impl Fn(&Superseded) -> &Values,
+) -> Result<Vec<(String, f64)>> {
+    let mut new = Vec::new();
+    for (name, &number) in told {
+        match held.get(name) {
+            Some(&held) if held == number => {}
+            _ if trial.history.iter().any(|old| of(old).get(name) == Some(&number)) => {}
+            Some(held) => {
+                return Err(conflict(
+                    trial,
+                    &format!("{field}.{name}"),
+                    format!("already has {held}, not {number}"),
+                ));
+            }
+            None => new.push((name.clone(), number)),
+        }
+    }
+    Ok(new)
+}
+
+fn conflict(trial: &Trial, path: &str, fact: String) -> Error {
+    let id = trial.id;
+    let cure = format!("to correct it, PATCH /v1/studies/{{name}}/trials/{id}");
+    Error::at(Code::ResultConflict, path, format!("trial {id} {fact}; {cure}"))
+}
+
+/// The limits and rules that hold for a trial however it got its content.
+pub fn check_content(trial: &Trial) -> Result<()> {
+    for (name, &stderr) in &trial.stderr {
+        let fault = match () {
+            () if !trial.values.contains_key(name) && trial.state != State::Failed => {
+                "has no value to go with it"
+            }
+            () if !(stderr >= 0.0 && stderr.is_finite()) => "must be 0 or more",
+            () => continue,
+        };
+        return Err(Error::invalid(format!("stderr.{name}"), fault));
+    }
+    limits::at_most("values", trial.values.len(), limits::METRICS, "metrics")?;
+    limits::at_most("stderr", trial.stderr.len(), limits::METRICS, "metrics")?;
+    limits::at_most(
+        "reason",
+        trial.reason.as_ref().map_or(0, String::len),
+        limits::REASON,
+        "bytes",
+    )?;
+    limits::at_most("", trial.history.len(), limits::CORRECTIONS, "corrections of one trial")?;
+    limits::metadata(&trial.metadata)
+}

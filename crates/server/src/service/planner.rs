@@ -1,0 +1,306 @@
+//! A study's planner: serves all waiting asks from one fit, with no lock held, and hands the points
+//! to the writer, which has the last word.
+
+use std::collections::HashSet;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Instant;
+
+use asktell_core::{Ask, Call, Memory, Point, Problem, Restriction, Suggestion};
+use futures_util::FutureExt;
+use tokio::sync::oneshot;
+
+use super::draft::Refusal;
+use super::issue::{Issue, Proposal};
+use super::ledger::{Ledger, Meanwhile};
+use super::writer::Job;
+use super::{IdempotencyKey, Live, Reply, Service, Snapshot};
+use crate::api::SuggestRequest;
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The points in one round, unless a single ask wants more. The cost of a point grows with those
+/// before it, and a shorter round lets new results in sooner.
+const ROUND: usize = 32;
+
+pub struct Waiter {
+    request: Arc<SuggestRequest>,
+    key: Option<IdempotencyKey>,
+    /// Points from earlier rounds that nobody else has taken.
+    kept: Vec<Suggestion>,
+    /// Rounds in which somebody else took one of its points.
+    losses: u64,
+    done: oneshot::Sender<Result<Reply>>,
+}
+
+impl SuggestRequest {
+    pub(super) fn wanted(&self) -> usize {
+        self.count.unwrap_or(1)
+    }
+
+    fn is_restricted(&self) -> bool {
+        !(self.fixed.is_empty() && self.constraints.is_empty() && self.shared.is_empty())
+            || self.candidates.is_some()
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.wanted() == 0 {
+            return Err(Error::invalid("count", "must be at least 1"));
+        }
+        if self.resume && self.worker.is_none() {
+            return Err(Error::invalid(
+                "resume",
+                "needs `worker`, to know whose trials to hand back",
+            ));
+        }
+        limits::at_most("count", self.wanted(), limits::COUNT, "trials")?;
+        limits::label("worker", self.worker.as_deref())?;
+        limits::lease(self.lease_seconds)
+    }
+
+    /// The core's form of this request, for no points as yet.
+    fn ask(&self, problem: &Problem) -> Result<Ask> {
+        let candidates = self.candidates.as_ref().map(|candidates| {
+            let read = |(index, settings)| {
+                let point = problem.space().read_legal(settings);
+                point.map_err(|fault| fault.under(&format!("candidates[{index}]")))
+            };
+            candidates.iter().enumerate().map(read).collect::<Result<_, _>>()
+        });
+        Ok(Ask {
+            count: 0,
+            restriction: Restriction {
+                fixed: self.fixed.clone(),
+                constraints: self.constraints.clone(),
+            },
+            shared: self.shared.clone(),
+            candidates: candidates.transpose()?,
+            allow_repeats: self.allow_repeats,
+            strategy: self.strategy.clone(),
+        })
+    }
+}
+
+impl Service {
+    /// Hands out trials. The reply is a [`Suggested`](crate::api::Suggested).
+    pub async fn suggest(
+        &self,
+        name: &str,
+        request: SuggestRequest,
+        key: Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        request.check()?;
+        let live = self.live(name);
+        live.asks.check_room()?;
+        let (done, reply) = oneshot::channel();
+        let waiter = Waiter { request: Arc::new(request), key, kept: Vec::new(), losses: 0, done };
+        if live.asks.post([waiter]) {
+            tokio::spawn(live.plan_all());
+        }
+        reply.await.map_err(Error::internal)?
+    }
+}
+
+impl Live {
+    async fn plan_all(self: Arc<Self>) {
+        let mut doubt = false;
+        while let Some(mut waiters) = self.asks.take(ROUND, |waiter| waiter.request.wanted()) {
+            // Without a key, trials for a client that has left would only be orphans.
+            waiters.retain(|waiter| waiter.key.is_some() || !waiter.done.is_closed());
+            if waiters.is_empty() {
+                continue;
+            }
+            let round = AssertUnwindSafe(self.round(&mut waiters, doubt)).catch_unwind().await;
+            if let Err(error) =
+                round.unwrap_or_else(|_| Err(Error::internal("the planner panicked")))
+            {
+                waiters.drain(..).for_each(|waiter| drop(waiter.done.send(Err(error.clone()))));
+            }
+            if let Ok(mut ledger) = self.ledger().await {
+                ledger.meanwhile = None;
+            }
+            doubt = !waiters.is_empty();
+            self.asks.put_back(waiters);
+        }
+    }
+
+    /// Answers the waiters, and leaves in the list those who need another round.
+    async fn round(self: &Arc<Self>, waiters: &mut Vec<Waiter>, doubt: bool) -> Result<()> {
+        let turn = self.pool.turn(&self.planning).await;
+        // Planning from the ledger as it is saves a round trip. If it was stale, the writer notices.
+        let trusted = !doubt
+            && !self.planning.is_heavy()
+            && self.ledger().await.is_ok_and(|ledger| ledger.is_likely_current(self.store.now()));
+        if !trusted {
+            self.refresh().await?;
+        }
+        let (snapshot, backlog) = self
+            .snapshot(|ledger| {
+                ledger.meanwhile = Some(Meanwhile::default());
+                Backlog::new(ledger, waiters)
+            })
+            .await?;
+        let (proposals, memory) = turn.run(|| propose(&snapshot, &backlog, waiters));
+        let memory = Arc::new(memory);
+        let (jobs, outcomes): (Vec<_>, Vec<_>) = std::iter::zip(&*waiters, &proposals)
+            .map(|(waiter, proposal)| {
+                let issue = Issue {
+                    request: waiter.request.clone(),
+                    proposal: proposal.clone(),
+                    memory: memory.clone(),
+                    trusted,
+                    losses: waiter.losses,
+                };
+                Job::new(Some(Box::new(issue)), waiter.key.clone())
+            })
+            .unzip();
+        drop(snapshot);
+        self.submit(jobs);
+        for ((mut waiter, outcome), proposal) in
+            std::mem::take(waiters).into_iter().zip(outcomes).zip(proposals)
+        {
+            match outcome.await {
+                Err(Refusal::Replan { spoiled }) => {
+                    waiter.kept.clear();
+                    if let (Some(spoiled), Ok(proposal)) = (spoiled, proposal) {
+                        waiter.losses += u64::from(!spoiled.is_empty());
+                        // A batch that shares values is chosen as a whole.
+                        if waiter.request.shared.is_empty() {
+                            let points = proposal.points.iter().enumerate();
+                            let sound = points.filter(|(index, _)| !spoiled.contains(index));
+                            waiter.kept.extend(sound.map(|(_, point)| point.clone()));
+                        }
+                    }
+                    waiters.push(waiter);
+                }
+                outcome => drop(waiter.done.send(outcome.map_err(Refusal::into_error))),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The existing trials that a round may hand out before new ones.
+struct Backlog {
+    queue: Vec<(u64, Point)>,
+    /// By waiter.
+    resumable: Vec<usize>,
+}
+
+impl Backlog {
+    fn new(ledger: &Ledger, waiters: &[Waiter]) -> Self {
+        let requests = || waiters.iter().map(|waiter| &waiter.request);
+        let wanted = requests().map(|request| request.wanted()).sum();
+        let reach =
+            if requests().any(|request| request.is_restricted()) { usize::MAX } else { wanted };
+        let resumable = requests().map(|request| match &request.worker {
+            Some(worker) if request.resume => {
+                ledger.pending_for(worker).take(request.wanted()).count()
+            }
+            _ => 0,
+        });
+        let queue = ledger.queue.iter().take(reach).map(|(id, point)| (*id, point.clone()));
+        Self { queue: queue.collect(), resumable: resumable.collect() }
+    }
+}
+
+/// Works out how many new points each waiter needs, and gets them all from one fit.
+fn propose(
+    snapshot: &Snapshot,
+    backlog: &Backlog,
+    waiters: &[Waiter],
+) -> (Vec<Result<Arc<Proposal>>>, Memory) {
+    let (problem, tally) = (snapshot.problem(), snapshot.head.tally);
+    let budget = snapshot.blueprint.definition.budget;
+    let mut places =
+        budget.map_or(usize::MAX, |budget| budget.saturating_sub(tally.budget_used) as usize);
+    let (mut claimed, mut also_pending) = (HashSet::new(), Vec::new());
+    let (mut asks, mut askers) = (Vec::new(), Vec::new());
+    let mut proposals: Vec<Result<Proposal>> = Vec::new();
+    for (index, (waiter, resumable)) in waiters.iter().zip(&backlog.resumable).enumerate() {
+        let request = &waiter.request;
+        let wanted = if tally.paused { 0 } else { (request.wanted() - resumable).min(places) };
+        proposals.push(request.ask(problem).and_then(|mut ask| {
+            let unclaimed = backlog.queue.iter().filter(|(id, _)| !claimed.contains(id));
+            let queued = take_queued(problem, &mut ask, unclaimed, wanted)?;
+            claimed.extend(queued.iter().copied());
+            let free = |kept: &&Suggestion| {
+                request.allow_repeats
+                    || !(snapshot.history.contains(&kept.point)
+                        || also_pending.contains(&kept.point))
+            };
+            let points: Vec<_> =
+                waiter.kept.iter().filter(free).take(wanted - queued.len()).cloned().collect();
+            also_pending.extend(points.iter().map(|kept| kept.point.clone()));
+            places -= wanted;
+            ask.count = wanted - queued.len() - points.len();
+            if ask.count > 0 {
+                asks.push(ask);
+                askers.push(index);
+            }
+            Ok(Proposal {
+                queued: request.is_restricted().then_some(queued),
+                points,
+                exhausted: false,
+            })
+        }));
+    }
+    let mut memory = Memory::clone(&snapshot.memory);
+    if !asks.is_empty() {
+        let start = Instant::now();
+        let call = Call {
+            serial: tally.last_id,
+            attempt: waiters.iter().map(|waiter| waiter.losses).max().unwrap_or(0),
+            issued: tally.budget_used,
+            also_pending: &also_pending,
+            out_of_time: &|| start.elapsed() > limits::MODEL_WORK,
+        };
+        let answers = asktell_core::suggest(problem, &snapshot.history, &mut memory, &asks, &call);
+        for ((index, ask), answer) in askers.into_iter().zip(&asks).zip(answers) {
+            match (answer, &mut proposals[index]) {
+                (Ok(points), Ok(proposal)) => {
+                    proposal.exhausted = points.len() < ask.count;
+                    proposal.points.extend(points);
+                }
+                (Err(fault), proposal) => *proposal = Err(fault.into()),
+                (Ok(_), Err(_)) => {}
+            }
+        }
+    }
+    (proposals.into_iter().map(|proposal| proposal.map(Arc::new)).collect(), memory)
+}
+
+/// The first queued trials that fit an ask. The first of them settles its shared values.
+fn take_queued<'a>(
+    problem: &Problem,
+    ask: &mut Ask,
+    queue: impl Iterator<Item = &'a (u64, Point)>,
+    wanted: usize,
+) -> Result<Vec<u64>> {
+    let (space, mut queue) = (problem.space(), queue.peekable());
+    if queue.peek().is_none() {
+        return Ok(Vec::new());
+    }
+    let find = |(index, name): (usize, &String)| {
+        space.find(name).map_err(|message| Error::invalid(format!("shared[{index}]"), message))
+    };
+    let shared = ask.shared.iter().enumerate().map(find).collect::<Result<Vec<_>>>()?;
+    let region = space.region(&ask.restriction)?;
+    let candidates: Option<HashSet<_>> =
+        ask.candidates.as_ref().map(|points| points.iter().collect());
+    let mut fitting = queue
+        .filter(|(_, point)| {
+            region.contains(point) && candidates.as_ref().is_none_or(|set| set.contains(point))
+        })
+        .take(if wanted == 0 { 0 } else { usize::MAX })
+        .peekable();
+    let Some((_, first)) = fitting.peek().copied() else { return Ok(Vec::new()) };
+    let agrees = |point: &Point| {
+        shared.iter().all(|&at| point.values()[at].to_bits() == first.values()[at].to_bits())
+    };
+    let ids = fitting.filter(|(_, point)| agrees(point)).take(wanted).map(|(id, _)| *id).collect();
+    let settled = space.write(first).into_iter().filter(|(name, _)| ask.shared.contains(name));
+    ask.restriction.fixed.extend(settled);
+    ask.shared.retain(|name| !ask.restriction.fixed.contains_key(name));
+    Ok(ids)
+}

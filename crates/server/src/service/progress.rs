@@ -1,0 +1,145 @@
+//! Progress reports: they renew a lease, extend a learning curve, and get advice on stopping.
+
+use asktell_core::stopping::StoppingRule;
+
+use super::draft::{Change, Draft, Needs, Refusal};
+use super::observe::Measured;
+use super::{Blueprint, IdempotencyKey, Reply, Service};
+use crate::api::{Progress, Report, State, Trial, Values, Verdict};
+use crate::error::{Code, Error, Result};
+use crate::limits;
+
+/// How many of a trial's own reports the stopping rule sees.
+const RECENT: usize = 3;
+
+struct Advance {
+    id: u64,
+    progress: Progress,
+    /// The trial's stored reports up to this step, the latest first. Read only where they matter.
+    recent: Vec<Report>,
+    /// Other trials at this step, if the stopping rule judges it.
+    peers: Vec<Values>,
+}
+
+impl Service {
+    /// The reply is a [`Verdict`].
+    pub async fn progress(
+        &self,
+        name: &str,
+        id: u64,
+        progress: Progress,
+        key: Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        let live = self.live(name);
+        let mut advance = Advance { id, progress, recent: Vec::new(), peers: Vec::new() };
+        let has_values = advance.progress.value.is_some() || !advance.progress.values.is_empty();
+        let step = match advance.progress.step {
+            Some(step) if step > limits::WHOLE_NUMBER => {
+                return Err(Error::invalid(
+                    "step",
+                    format!("is over the limit of {}", limits::WHOLE_NUMBER),
+                ));
+            }
+            None if has_values => return Err(Error::invalid("step", "is required with a value")),
+            Some(_) if !has_values => {
+                let message = "a step needs `value` or `values`; to renew the lease alone, send an empty body";
+                return Err(Error::invalid("value", message));
+            }
+            None => return live.change(advance, key).await,
+            Some(step) => step,
+        };
+        if !live.ledger().await.is_ok_and(|ledger| ledger.is_likely_current(self.store.now())) {
+            live.refresh().await?;
+        }
+        let ledger = live.ledger().await?;
+        let (study, stopping) = (ledger.head.id, ledger.blueprint.definition.early_stopping);
+        let is_past = |trial: &std::sync::Arc<Trial>| {
+            trial.progress.as_ref().is_none_or(|last| last.step < step)
+        };
+        let is_new_step = ledger.open.get(&id).is_some_and(is_past);
+        drop(ledger);
+        // These reads only inform advice, so they happen outside the study's lock.
+        if stopping.rule() != StoppingRule::None || !is_new_step {
+            let mut session = self.store.read().await?;
+            advance.recent = session.recent_reports(study, id, step, RECENT).await?;
+            let previous =
+                advance.recent.iter().map(|report| report.step).find(|&earlier| earlier < step);
+            if stopping.is_due(previous, step) {
+                advance.peers = session.peers_at(study, id, step).await?;
+            }
+        }
+        live.change(advance, key).await
+    }
+}
+
+impl Change for Advance {
+    fn needs<'a>(&'a self, needs: &mut Needs<'a>) {
+        needs.trials.push(self.id);
+    }
+
+    fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
+        let (blueprint, mut trial) = (draft.blueprint, Trial::clone(draft.trial(self.id)?));
+        match trial.state {
+            State::Queued => {
+                let detail =
+                    format!("trial {} is still queued; get it from `suggest` first", self.id);
+                return Err(Error::new(Code::NotStarted, detail).into());
+            }
+            State::Pending | State::Expired => trial.renew(draft.now),
+            _ => {}
+        }
+        let mut stop = trial.state != State::Pending;
+        if let Some(step) = self.progress.step {
+            let measured = Measured::new(
+                blueprint,
+                self.progress.value,
+                &self.progress.values,
+                &mut Vec::new(),
+            )?;
+            let was_reported = self.recent.first().is_some_and(|report| report.step == step);
+            let is_repeat =
+                was_reported || trial.progress.as_ref().is_some_and(|last| last.step == step);
+            let last = trial.progress.get_or_insert_default();
+            last.steps += u64::from(!is_repeat);
+            limits::at_most(
+                "step",
+                last.steps as usize,
+                limits::STEPS as usize,
+                "steps in a trial",
+            )?;
+            if step >= last.step {
+                (last.step, last.values) = (step, measured.finite.clone());
+            }
+            let stopping = blueprint.definition.early_stopping;
+            let has_diverged = measured.failure.is_some() && stopping.rule() != StoppingRule::None;
+            stop |= has_diverged || self.is_behind(blueprint, step, &measured.finite);
+            draft.commit.reports.insert((self.id, step), measured.finite);
+        }
+        let trial = draft.put(trial);
+        Ok(Reply::new(200, &Verdict { stop, state: trial.state, expires_at: trial.expires_at }))
+    }
+}
+
+impl Advance {
+    /// With several objectives, only a trial that is behind on all that it reported.
+    fn is_behind(&self, blueprint: &Blueprint, step: u64, values: &Values) -> bool {
+        let earlier =
+            || self.recent.iter().filter(|report| report.step < step).map(|report| &report.values);
+        let objectives = blueprint.problem.objectives().iter();
+        let mut reported =
+            objectives.filter(|objective| values.contains_key(&objective.name)).peekable();
+        reported.peek().is_some()
+            && reported.all(|objective| {
+                let utility =
+                    |values: &Values| Some(objective.utility(*values.get(&objective.name)?));
+                let own: Vec<_> = [values]
+                    .into_iter()
+                    .chain(earlier())
+                    .take(RECENT)
+                    .filter_map(utility)
+                    .collect();
+                let peers: Vec<_> = self.peers.iter().filter_map(utility).collect();
+                blueprint.definition.early_stopping.is_behind(&own, &peers)
+            })
+    }
+}

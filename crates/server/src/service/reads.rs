@@ -1,0 +1,126 @@
+//! Reading a study's trials.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::Stream;
+
+use super::{Blueprint, Service, blueprint};
+use crate::api::{self, BestTrials, PageQuery, ReportPage, Study, Trial, TrialPage, TrialQuery};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::store::{Head, Store};
+
+/// A study with all that was committed before it was asked for.
+#[derive(Clone)]
+pub struct Current {
+    pub head: Head,
+    pub blueprint: Arc<Blueprint>,
+    store: Store,
+}
+
+impl Service {
+    pub async fn current(&self, name: &str) -> Result<Current> {
+        let live = self.live(name);
+        live.writes.check_room()?;
+        live.refresh().await?;
+        let ledger = live.ledger().await?;
+        Ok(Current {
+            head: ledger.head,
+            blueprint: ledger.blueprint.clone(),
+            store: self.store.clone(),
+        })
+    }
+
+    pub async fn best(&self, name: &str) -> Result<BestTrials> {
+        let (study, best, trusted) = self
+            .with_model(name, |model| {
+                let (problem, history) = (model.problem(), &model.history);
+                let study = Current {
+                    head: model.head,
+                    blueprint: model.blueprint.clone(),
+                    store: self.store.clone(),
+                };
+                Ok((
+                    study,
+                    asktell_core::best(problem, history),
+                    asktell_core::recommend(problem, history, &model.memory),
+                ))
+            })
+            .await?;
+        let ids: Vec<_> = trusted.iter().map(|(id, _)| *id).collect();
+        let mut recommended = study.trials_by_id(&ids).await?;
+        for (trial, (_, predictions)) in recommended.iter_mut().zip(&trusted) {
+            trial.prediction = api::estimates(study.blueprint.problem.metrics(), predictions);
+        }
+        Ok(BestTrials {
+            trials: study.trials_by_id(&best.ids).await?,
+            recommended,
+            hypervolume: best.hypervolume,
+        })
+    }
+}
+
+impl Current {
+    pub fn show(&self) -> Study {
+        blueprint::show(&self.head, self.blueprint.definition.clone())
+    }
+
+    pub async fn trial(&self, id: u64) -> Result<Trial> {
+        Ok(self.trials_by_id(&[id]).await?.remove(0))
+    }
+
+    /// In the order of `ids`. One that does not exist is an error.
+    pub async fn trials_by_id(&self, ids: &[u64]) -> Result<Vec<Trial>> {
+        let mut found = self.store.read().await?.trials_by_id(self.head.id, ids).await?;
+        self.note_missing(&mut found);
+        let found: HashMap<_, _> = found.into_iter().map(|trial| (trial.id, trial)).collect();
+        ids.iter().map(|&id| found.get(&id).cloned().ok_or_else(|| Error::no_trial(id))).collect()
+    }
+
+    pub async fn trials(&self, filter: &TrialQuery) -> Result<TrialPage> {
+        limits::label("worker", filter.worker.as_deref())?;
+        let filter = TrialQuery { limit: Some(page_size(filter.limit)?), ..filter.clone() };
+        let mut page = self.store.read().await?.trials(self.head.id, &filter).await?;
+        self.note_missing(&mut page.trials);
+        Ok(page)
+    }
+
+    /// Every page from `filter` on. No connection is held between pages.
+    pub fn pages(
+        self,
+        filter: TrialQuery,
+    ) -> impl Stream<Item = Result<Vec<Trial>>> + Send + 'static {
+        futures_util::stream::try_unfold((self, Some(filter)), |(study, filter)| async move {
+            let Some(filter) = filter else { return Ok(None) };
+            let page = study.trials(&filter).await?;
+            let rest = page.next.map(|next| TrialQuery { after: Some(next), ..filter });
+            Ok(Some((page.trials, (study, rest))))
+        })
+    }
+
+    /// A page of a trial's learning curve.
+    pub async fn reports(&self, id: u64, page: PageQuery) -> Result<ReportPage> {
+        if !(1..=self.head.tally.last_id).contains(&id) {
+            return Err(Error::no_trial(id));
+        }
+        let (limit, from) =
+            (page_size(page.limit)?, page.after.map_or(0, |after| after.saturating_add(1)));
+        let mut progress =
+            self.store.read().await?.reports(self.head.id, id, from, limit + 1).await?;
+        let next = (progress.len() > limit).then(|| progress[limit - 1].step);
+        progress.truncate(limit);
+        Ok(ReportPage { progress, next })
+    }
+
+    fn note_missing(&self, trials: &mut [Trial]) {
+        trials.iter_mut().for_each(|trial| trial.note_missing(self.blueprint.problem.metrics()));
+    }
+}
+
+pub fn page_size(limit: Option<usize>) -> Result<usize> {
+    match limit.unwrap_or(limits::DEFAULT_PAGE) {
+        0 => Err(Error::invalid("limit", "must be at least 1")),
+        limit => limits::at_most("limit", limit, limits::PAGE, "rows").map(|()| limit),
+    }
+}

@@ -1,0 +1,259 @@
+//! A study's writer: commits all waiting changes in one transaction, and keeps the ledger current.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use asktell_core::Memory;
+use futures_util::FutureExt;
+use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
+
+use super::draft::{Change, Draft, Fetched, Needs, Refusal};
+use super::ledger::Ledger;
+use super::{Blueprint, IdempotencyKey, Live, Reply, offload};
+use crate::api::{State, TrialQuery};
+use crate::error::{Code, Error, Result};
+use crate::store::{Commit, Head, Pace, Session};
+
+/// The rows in a group, unless one change alone has more. Such a change is bulk.
+const GROUP: usize = 1_000;
+/// After this, a database that has gone silent counts as down.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+type Outcome = Result<Reply, Refusal>;
+
+pub struct Job {
+    /// `None` only asks for a current ledger.
+    change: Option<Box<dyn Change>>,
+    key: Option<IdempotencyKey>,
+    done: oneshot::Sender<Outcome>,
+}
+
+impl Job {
+    pub fn new(
+        change: Option<Box<dyn Change>>,
+        key: Option<IdempotencyKey>,
+    ) -> (Self, impl Future<Output = Outcome>) {
+        let (done, outcome) = oneshot::channel();
+        let outcome =
+            outcome.map(|sent| sent.unwrap_or_else(|error| Err(Error::internal(error).into())));
+        (Self { change, key, done }, outcome)
+    }
+
+    fn rows(&self) -> usize {
+        self.change.as_ref().map_or(0, |change| change.rows())
+    }
+}
+
+impl Live {
+    /// Commits a change. Dropping the future cancels nothing.
+    pub async fn change(
+        self: &Arc<Self>,
+        change: impl Change,
+        key: Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        self.writes.check_room()?;
+        let (job, outcome) = Job::new(Some(Box::new(change)), key);
+        self.submit([job]);
+        outcome.await.map_err(Refusal::into_error)
+    }
+
+    /// Brings the ledger up to all that was committed before this call, and expires lapsed leases.
+    pub async fn refresh(self: &Arc<Self>) -> Result<()> {
+        let (job, outcome) = Job::new(None, None);
+        self.submit([job]);
+        outcome.await.map(drop).map_err(Refusal::into_error)
+    }
+
+    pub fn submit(self: &Arc<Self>, jobs: impl IntoIterator<Item = Job>) {
+        if self.writes.post(jobs) {
+            tokio::spawn(self.clone().write_all());
+        }
+    }
+
+    pub async fn ledger(&self) -> Result<MappedMutexGuard<'_, Ledger>> {
+        MutexGuard::try_map(self.ledger.lock().await, Option::as_mut)
+            .map_err(|_| Error::no_study(&self.name))
+    }
+
+    async fn write_all(self: Arc<Self>) {
+        while let Some(jobs) = self.writes.take(GROUP, Job::rows) {
+            let write = AssertUnwindSafe(self.write(&jobs)).catch_unwind();
+            let (result, doubtful) = match tokio::time::timeout(PATIENCE, write).await {
+                Ok(Ok(result)) => (result, false),
+                Ok(Err(_)) => (Err(Error::internal("the writer panicked")), true),
+                Err(error) => (Err(Error::unavailable(error)), true),
+            };
+            if doubtful || result.as_ref().is_err_and(|error| error.code == Code::NotFound) {
+                *self.ledger.lock().await = None;
+            }
+            let outcomes = result
+                .unwrap_or_else(|error| jobs.iter().map(|_| Err(error.clone().into())).collect());
+            offload(jobs.iter().map(Job::rows).sum(), || {
+                for (job, outcome) in jobs.into_iter().zip(outcomes) {
+                    // A client that has hung up no longer needs its reply.
+                    let _ = job.done.send(outcome);
+                }
+            });
+        }
+    }
+
+    async fn write(&self, jobs: &[Job]) -> Result<Vec<Outcome>> {
+        let read_only = jobs.iter().all(|job| job.change.is_none());
+        // A first load may be long, so it happens before any lock is taken.
+        if read_only || self.ledger.lock().await.is_none() {
+            let mut session = self.store.read().await?;
+            let head = session.head(&self.name).await?;
+            self.catch_up(&mut session, head).await?;
+            if read_only && !head.has_lapsed_lease(self.store.now()) {
+                return Ok(jobs.iter().map(|_| Ok(Reply::new(204, &()))).collect());
+            }
+        }
+        let rows: usize = jobs.iter().map(Job::rows).sum();
+        let mut needs = Needs::default();
+        jobs.iter().flat_map(|job| &job.change).for_each(|change| change.needs(&mut needs));
+
+        if self.store.can_save_at_once() && rows <= GROUP && needs.keys.is_empty() {
+            let ledger = self.ledger().await?;
+            if needs.trials.iter().all(|id| ledger.open.contains_key(id)) {
+                let revision = ledger.head.revision;
+                let (outcomes, commit, memory) = self.draft(&ledger, jobs, Fetched::default());
+                drop(ledger);
+                // A refusal may rest on a stale ledger or an unread key, and so needs the lock.
+                if outcomes.iter().all(Result::is_ok)
+                    && (1..=2 * GROUP).contains(&commit.rows())
+                    && self.store.save_at_once(&commit, revision).await?
+                {
+                    self.absorb(commit, memory).await?;
+                    return Ok(outcomes);
+                }
+            }
+        }
+
+        let mut session =
+            self.store.write(if rows > GROUP { Pace::Bulk } else { Pace::Quick }).await?;
+        let head = session.lock(&self.name).await?;
+        self.catch_up(&mut session, head).await?;
+        let fetched = self.fetch(&mut session, head.id, jobs, needs).await?;
+        let (outcomes, commit, memory) = self.draft(&*self.ledger().await?, jobs, fetched);
+        if commit.rows() > 0 {
+            session.save(&commit).await?;
+            session.commit().await?;
+            self.absorb(commit, memory).await?;
+        }
+        Ok(outcomes)
+    }
+
+    fn draft(
+        &self,
+        ledger: &Ledger,
+        jobs: &[Job],
+        fetched: Fetched,
+    ) -> (Vec<Outcome>, Commit, Option<Arc<Memory>>) {
+        offload(jobs.iter().map(Job::rows).sum(), || {
+            let mut draft = Draft::new(ledger, fetched, self.store.now());
+            let outcomes = jobs.iter().map(|job| match &job.change {
+                Some(change) => draft.attempt(change.as_ref(), job.key.as_ref()),
+                None => Ok(Reply::new(204, &())),
+            });
+            let outcomes = outcomes.collect();
+            let (commit, memory) = draft.finish();
+            (outcomes, commit, memory)
+        })
+    }
+
+    async fn fetch(
+        &self,
+        session: &mut Session,
+        study: i64,
+        jobs: &[Job],
+        mut needs: Needs<'_>,
+    ) -> Result<Fetched> {
+        let ledger = self.ledger().await?;
+        needs.trials.retain(|id| !ledger.open.contains_key(id));
+        drop(ledger);
+        let mut fetched = Fetched::default();
+        fetched.trials.extend(session.trials_by_id(study, &needs.trials).await?);
+        fetched.trials.extend(session.trials_by_key(study, &needs.keys).await?);
+        let slots: Vec<_> =
+            jobs.iter().flat_map(|job| &job.key).map(|key| key.slot.as_str()).collect();
+        for slot in session.taken_slots(study, &slots).await? {
+            fetched.replies.extend(session.reply(study, &slot).await?.map(|reply| (slot, reply)));
+        }
+        Ok(fetched)
+    }
+
+    async fn absorb(&self, commit: Commit, memory: Option<Arc<Memory>>) -> Result<()> {
+        let mut ledger = self.ledger().await?;
+        ledger.head = commit.head;
+        ledger.confirmed = Instant::now();
+        if let Some(memory) = memory {
+            ledger.memory = memory;
+        }
+        offload(commit.rows(), || {
+            commit.trials.into_values().for_each(|trial| ledger.absorb(trial))
+        });
+        Ok(())
+    }
+
+    /// Makes the ledger agree with `head` by reading what others changed. Without the study's lock it
+    /// may also read rows newer than `head`, which the next catch-up reads again.
+    async fn catch_up(&self, session: &mut Session, head: Head) -> Result<()> {
+        let known = self.ledger.lock().await.as_ref().map(|ledger| ledger.head);
+        let Some(known) = known.filter(|known| {
+            (known.id, known.version) == (head.id, head.version)
+                && known.revision <= head.revision
+                && known.tally.last_id <= head.tally.last_id
+        }) else {
+            let ledger = self.load(session, head).await?;
+            *self.ledger.lock().await = Some(ledger);
+            return Ok(());
+        };
+        if known.revision < head.revision {
+            let memory = read_memory(session, head.id).await?;
+            let mut cursor = Some((known.revision, i64::MAX));
+            while let Some(after) = cursor {
+                let (trials, next) = session.changed_trials(head.id, after).await?;
+                let mut ledger = self.ledger().await?;
+                ledger.overtaken = Some(Instant::now());
+                ledger.meanwhile.iter_mut().for_each(|meanwhile| meanwhile.overtaken = true);
+                offload(trials.len(), || {
+                    trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
+                });
+                if next.is_none() {
+                    (ledger.head, ledger.memory) = (head, memory.clone());
+                }
+                cursor = next;
+            }
+        }
+        self.ledger().await?.confirmed = Instant::now();
+        Ok(())
+    }
+
+    async fn load(&self, session: &mut Session, head: Head) -> Result<Ledger> {
+        let definition = session.definition(head.id, head.version).await?;
+        let definition = definition.ok_or_else(|| Error::no_study(&self.name))?;
+        let blueprint =
+            tokio::task::block_in_place(|| Blueprint::new(definition)).map_err(Error::internal)?;
+        let mut ledger = Ledger::new(head, Arc::new(blueprint));
+        ledger.memory = read_memory(session, head.id).await?;
+        let counts = head.tally.counts;
+        for (state, count) in [(State::Queued, counts.queued), (State::Pending, counts.pending)] {
+            let mut after = (count > 0).then_some(0);
+            while after.is_some() {
+                let filter = TrialQuery { state: Some(state), after, ..TrialQuery::default() };
+                let page = session.trials(head.id, &filter).await?;
+                offload(page.trials.len(), || {
+                    page.trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
+                });
+                after = page.next;
+            }
+        }
+        Ok(ledger)
+    }
+}
+
+/// A warm start only saves time, so one that this build cannot read counts as none.
+async fn read_memory(session: &mut Session, study: i64) -> Result<Arc<Memory>> {
+    Ok(serde_json::from_str(&session.memory(study).await?).unwrap_or_default())
+}

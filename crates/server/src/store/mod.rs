@@ -1,0 +1,193 @@
+//! The database: every query, written once for PostgreSQL and SQLite.
+
+mod commit;
+mod connect;
+mod progress;
+mod replies;
+mod studies;
+mod trials;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use sqlx::any::AnyArguments;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
+
+pub use commit::Commit;
+pub use replies::StoredReply;
+pub use studies::{Head, Tally};
+
+use crate::api::Time;
+use crate::error::Result;
+
+/// The little that the two databases spell differently.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Postgres,
+    Sqlite,
+}
+
+impl Dialect {
+    /// Milliseconds since 1970. PostgreSQL's `now()` would be the time before any wait for a lock.
+    fn now(self) -> &'static str {
+        match self {
+            Self::Postgres => "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)",
+            Self::Sqlite => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
+        }
+    }
+
+    /// The JSON array in parameter `index`, as a table with the column `value`. This lets one
+    /// prepared statement take any number of rows.
+    fn elements(self, index: usize) -> String {
+        match self {
+            Self::Postgres => format!("jsonb_array_elements(CAST(${index} AS jsonb)) AS element"),
+            Self::Sqlite => format!("json_each(${index}) AS element"),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Store(Arc<Pools>);
+
+struct Pools {
+    dialect: Dialect,
+    readers: AnyPool,
+    /// On SQLite, one connection: its writers would otherwise sleep and retry instead of queueing.
+    writers: AnyPool,
+    description: String,
+    opened: Instant,
+    /// What the database's clock showed at `opened`, going by its latest reading.
+    clock_origin: AtomicI64,
+}
+
+/// How long a transaction may sit idle before PostgreSQL ends it, so that a frozen replica cannot
+/// hold a study.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    Quick,
+    Bulk,
+}
+
+/// A connection, or a transaction that rolls back unless it is committed.
+pub struct Session {
+    link: Link,
+    store: Store,
+}
+
+enum Link {
+    Read(PoolConnection<Any>),
+    Write(Transaction<'static, Any>),
+}
+
+impl Store {
+    pub async fn read(&self) -> Result<Session> {
+        Ok(Session { link: Link::Read(self.0.readers.acquire().await?), store: self.clone() })
+    }
+
+    /// Begins a transaction. Its first statement must write, as [`Session::lock`] does.
+    pub async fn write(&self, pace: Pace) -> Result<Session> {
+        // `SET LOCAL` rather than a session setting, which PgBouncer would not keep.
+        let begin = match (self.0.dialect, pace) {
+            (Dialect::Sqlite, _) => "BEGIN",
+            (Dialect::Postgres, Pace::Quick) => {
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
+                 SET LOCAL idle_in_transaction_session_timeout = '5s'"
+            }
+            (Dialect::Postgres, Pace::Bulk) => {
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
+                 SET LOCAL idle_in_transaction_session_timeout = '60s'"
+            }
+        };
+        let transaction = self.0.writers.begin_with(begin).await?;
+        Ok(Session { link: Link::Write(transaction), store: self.clone() })
+    }
+
+    /// The database's clock, carried forward from its latest reading.
+    pub fn now(&self) -> Time {
+        Time(self.0.clock_origin.load(Relaxed) + self.0.opened.elapsed().as_millis() as i64)
+    }
+
+    fn set_clock(&self, now: i64) {
+        self.0.clock_origin.store(now - self.0.opened.elapsed().as_millis() as i64, Relaxed);
+    }
+
+    /// Reads the database's clock, which also shows that it answers.
+    pub async fn ping(&self) -> Result<Time> {
+        let sql = AssertSqlSafe(format!("SELECT {}", self.0.dialect.now()));
+        let now = sqlx::query_scalar(sql).fetch_one(&self.0.readers).await?;
+        self.set_clock(now);
+        Ok(Time(now))
+    }
+
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    pub async fn close(&self) {
+        let both = async {
+            self.0.readers.close().await;
+            self.0.writers.close().await;
+        };
+        if tokio::time::timeout(Duration::from_secs(5), both).await.is_err() {
+            tracing::warn!("the database connections did not close in time");
+        }
+    }
+}
+
+impl Session {
+    fn connection(&mut self) -> &mut AnyConnection {
+        match &mut self.link {
+            Link::Read(connection) => connection,
+            Link::Write(transaction) => transaction,
+        }
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.store.0.dialect
+    }
+
+    pub fn now(&self) -> Time {
+        self.store.now()
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        if let Link::Write(transaction) = self.link {
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+}
+
+/// A query put together from this module's own fragments. Users' text is only ever bound.
+fn composed(sql: String) -> sqlx::query::Query<'static, Any, AnyArguments> {
+    sqlx::query(AssertSqlSafe(sql))
+}
+
+/// An id or a step as a column holds it. Larger numbers match nothing.
+fn bigint(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}
+
+/// Whether the same request may work once the database is back.
+pub(crate) fn is_outage(error: &sqlx::Error) -> bool {
+    use sqlx::Error::*;
+    match error {
+        Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed | BeginFailed => {
+            true
+        }
+        Database(error) => {
+            let code = error.code().unwrap_or_default();
+            if code.len() == 5 {
+                // PostgreSQL: connection, transaction state (read-only, idle too long), login,
+                // missing database, deadlock, resources, locks, shutdown, system.
+                ["08", "25", "28", "3D", "40", "53", "55", "57", "58"].contains(&&code[..2])
+            } else {
+                // SQLite: busy, locked, read-only, I/O, full, cannot open.
+                code.parse::<u32>().is_ok_and(|code| [5, 6, 8, 10, 13, 14].contains(&(code & 0xff)))
+            }
+        }
+        _ => false,
+    }
+}

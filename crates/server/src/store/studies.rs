@@ -1,0 +1,153 @@
+//! The rows of studies and of their definitions.
+
+use serde::{Deserialize, Serialize};
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use super::{Session, bigint, composed};
+use crate::api::{Counts, StudyDefinition, Time};
+use crate::error::{Error, Result};
+use crate::json;
+
+const COLUMNS: &str = "id, version, revision, tally, created_at";
+
+/// A study's own row.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub id: i64,
+    pub version: i64,
+    pub revision: i64,
+    pub tally: Tally,
+    pub created_at: Time,
+}
+
+/// Totals that each write keeps current, so that no request has to count trials.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub last_id: u64,
+    pub counts: Counts,
+    pub budget_used: u64,
+    pub paused: bool,
+    /// No lease lapses before this.
+    pub next_expiry: Option<Time>,
+}
+
+impl Head {
+    fn from_row(row: &AnyRow) -> Result<Self> {
+        Ok(Self {
+            id: row.try_get(0)?,
+            version: row.try_get(1)?,
+            revision: row.try_get(2)?,
+            tally: json::stored(&row.try_get::<String, _>(3)?)?,
+            created_at: Time(row.try_get(4)?),
+        })
+    }
+
+    /// The head after one more write. Revisions follow the clock, so that none comes back after
+    /// a restore from a backup.
+    pub fn next(self, now: Time) -> Self {
+        Self { revision: (self.revision + 1).max(now.0 * 1000), ..self }
+    }
+
+    pub fn has_lapsed_lease(&self, now: Time) -> bool {
+        self.tally.next_expiry.is_some_and(|expiry| expiry <= now)
+    }
+}
+
+impl Session {
+    pub async fn head(&mut self, name: &str) -> Result<Head> {
+        let now = self.dialect().now();
+        let sql = format!("SELECT {COLUMNS}, {now} FROM asktell_studies WHERE name = $1");
+        self.head_and_clock(sql, name).await
+    }
+
+    /// Holds the study until the transaction ends: its row on PostgreSQL, the file on SQLite.
+    pub async fn lock(&mut self, name: &str) -> Result<Head> {
+        let now = self.dialect().now();
+        let sql = format!(
+            "UPDATE asktell_studies SET revision = revision WHERE name = $1 RETURNING {COLUMNS}, {now}"
+        );
+        self.head_and_clock(sql, name).await
+    }
+
+    async fn head_and_clock(&mut self, sql: String, name: &str) -> Result<Head> {
+        let rows = composed(sql).bind(name.to_owned()).fetch_all(self.connection()).await?;
+        let row = rows.first().ok_or_else(|| Error::no_study(name))?;
+        self.store.set_clock(row.try_get(5)?);
+        Head::from_row(row)
+    }
+
+    /// The optimiser's warm start as JSON, or an empty text.
+    pub async fn memory(&mut self, study: i64) -> Result<String> {
+        let query =
+            sqlx::query_scalar("SELECT memory FROM asktell_studies WHERE id = $1").bind(study);
+        Ok(query.fetch_optional(self.connection()).await?.unwrap_or_default())
+    }
+
+    /// The study's definition of this version, unless the study has been deleted meanwhile.
+    pub async fn definition(
+        &mut self,
+        study: i64,
+        version: i64,
+    ) -> Result<Option<StudyDefinition>> {
+        let sql = "SELECT body FROM asktell_definitions WHERE study_id = $1 AND version = $2";
+        let query = sqlx::query_scalar::<_, String>(sql).bind(study).bind(version);
+        query.fetch_optional(self.connection()).await?.as_deref().map(json::stored).transpose()
+    }
+
+    pub async fn studies(
+        &mut self,
+        after: u64,
+        limit: usize,
+    ) -> Result<Vec<(Head, StudyDefinition)>> {
+        let sql = "SELECT id, s.version, revision, tally, created_at, body FROM asktell_studies s \
+                   JOIN asktell_definitions d ON d.study_id = s.id AND d.version = s.version \
+                   WHERE id > $1 ORDER BY id LIMIT $2";
+        let query = sqlx::query(sql).bind(bigint(after)).bind(limit as i64);
+        let rows = query.fetch_all(self.connection()).await?;
+        rows.iter()
+            .map(|row| Ok((Head::from_row(row)?, json::stored(&row.try_get::<String, _>(5)?)?)))
+            .collect()
+    }
+
+    /// False if the name or the id is taken.
+    pub async fn insert_study(
+        &mut self,
+        head: &Head,
+        definition: &StudyDefinition,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO asktell_studies (id, name, version, revision, tally, memory, created_at) \
+                   VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING";
+        let query = sqlx::query(sql).bind(head.id).bind(definition.name.clone()).bind(head.version);
+        let query = query.bind(head.revision).bind(json::text(&head.tally)).bind(head.created_at.0);
+        if query.execute(self.connection()).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        self.insert_definition(head, definition).await?;
+        Ok(true)
+    }
+
+    pub async fn insert_definition(
+        &mut self,
+        head: &Head,
+        definition: &StudyDefinition,
+    ) -> Result<()> {
+        let sql = "INSERT INTO asktell_definitions (study_id, version, body) VALUES ($1, $2, $3)";
+        let query = sqlx::query(sql).bind(head.id).bind(head.version).bind(json::text(definition));
+        query.execute(self.connection()).await?;
+        Ok(())
+    }
+
+    pub async fn delete_study(&mut self, study: i64) -> Result<()> {
+        for sql in [
+            "DELETE FROM asktell_studies WHERE id = $1",
+            "DELETE FROM asktell_definitions WHERE study_id = $1",
+            "DELETE FROM asktell_trials WHERE study_id = $1",
+            "DELETE FROM asktell_progress WHERE study_id = $1",
+            "DELETE FROM asktell_replies WHERE study_id = $1",
+        ] {
+            sqlx::query(sql).bind(study).execute(self.connection()).await?;
+        }
+        Ok(())
+    }
+}

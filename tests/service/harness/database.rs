@@ -1,0 +1,94 @@
+//! An empty database and a scratch folder for one test, both removed afterwards.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+use super::Server;
+
+pub struct Database {
+    pub url: String,
+    pub folder: PathBuf,
+    schema: Option<String>,
+}
+
+impl Database {
+    pub fn sqlite() -> Self {
+        let folder = scratch_folder(&unique_name());
+        Self {
+            url: format!("sqlite://{}", folder.join("my studies.db").display()),
+            folder,
+            schema: None,
+        }
+    }
+
+    /// A new schema in the database at `ASKTELL_TEST_POSTGRES_URL`.
+    pub fn postgres() -> Self {
+        let (base, schema) = (postgres_url(), unique_name());
+        execute(format!("CREATE SCHEMA {schema}")).expect("PostgreSQL should be running");
+        let joint = if base.contains('?') { '&' } else { '?' };
+        let url = format!("{base}{joint}options=-csearch_path%3D{schema}");
+        Self { url, folder: scratch_folder(&schema), schema: Some(schema) }
+    }
+
+    /// Starts a server. Each call gives another replica.
+    pub fn serve(&self) -> Server {
+        self.serve_with(&[])
+    }
+
+    pub fn serve_with(&self, environment: &[(&str, &str)]) -> Server {
+        let mut command = self.command();
+        command.arg("serve").envs(environment.iter().copied());
+        Server::start(command, &self.folder)
+    }
+
+    /// The `asktell` binary, set to use this database and a free port, in the scratch folder.
+    pub fn command(&self) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_asktell"));
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("ASKTELL_")) {
+            command.env_remove(name);
+        }
+        command.current_dir(&self.folder).env("ASKTELL_DATABASE_URL", &self.url);
+        // Few connections, so that many tests fit in PostgreSQL's default of 100.
+        command.env("ASKTELL_LISTEN", "127.0.0.1:0").env("ASKTELL_CONNECTIONS", "3");
+        command
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        if let Some(schema) = &self.schema
+            && let Err(error) = execute(format!("DROP SCHEMA {schema} CASCADE"))
+        {
+            eprintln!("cannot drop {schema}: {error}");
+        }
+        let _ = std::fs::remove_dir_all(&self.folder);
+    }
+}
+
+fn postgres_url() -> String {
+    std::env::var("ASKTELL_TEST_POSTGRES_URL")
+        .expect("set ASKTELL_TEST_POSTGRES_URL, or run scripts/test.sh, which starts a PostgreSQL")
+}
+
+fn execute(sql: String) -> sqlx::Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let mut connection = PgConnection::connect(&postgres_url()).await?;
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await?;
+        connection.close().await
+    })
+}
+
+pub(super) fn unique_name() -> String {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+    format!("asktell_test_{time}_{}_{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
+}
+
+fn scratch_folder(name: &str) -> PathBuf {
+    let folder = std::env::temp_dir().join(name);
+    std::fs::create_dir(&folder).unwrap();
+    folder
+}
