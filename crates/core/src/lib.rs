@@ -5,6 +5,7 @@
 
 mod acquisition;
 mod best;
+mod embedding;
 pub mod gp;
 mod history;
 pub mod insight;

@@ -1,6 +1,8 @@
 //! Resolves a strategy and its `auto` fields into a plan, with reasons.
 //! This is the only place that knows which options combine.
 
+mod combinations;
+
 use crate::space::{Design, Space};
 use crate::strategy::{
     Acquisition, Batch, Inference, InitialDesign, InitialTrials, Kappa, KernelName, KernelParts,
@@ -42,7 +44,8 @@ pub struct Plan {
     pub batch: Choice<Batch>,
     pub kernel: Choice<KernelSpec>,
     pub model: Choice<ModelKind>,
-    /// The most results that the model is conditioned on.
+    pub embedding_dimension: Option<Choice<usize>>,
+    /// The most results that the model is conditioned on, unless it [`summarizes`](Self::summarizes).
     pub capacity: usize,
     pub inference: Choice<Inference>,
     pub deterministic: bool,
@@ -65,12 +68,11 @@ impl Plan {
     }
 
     fn combine(strategy: &Strategy, setting: &Setting) -> Result<Self, Invalid> {
-        refuse_unbuilt(strategy)?;
         let acquisition = acquisition(strategy, setting)?;
         let mut leaves = 0;
         check_kernel(&strategy.kernel, setting.space, true, &mut leaves)
             .map_err(|fault| fault.under("kernel"))?;
-        Ok(Self {
+        let mut plan = Self {
             initial_design: match strategy.initial_design {
                 InitialDesign::Auto => Choice {
                     value: Design::Sobol,
@@ -98,11 +100,8 @@ impl Plan {
                 ModelKind::Exact,
                 "An exact model of the most telling results keeps the cost flat as the study grows.",
             ),
-            capacity: if is_auto(&strategy.model) {
-                knob!(CAP, 320.0) as usize
-            } else {
-                Self::EXACT_LIMIT
-            },
+            embedding_dimension: combinations::embedding_dimension(strategy, setting.space)?,
+            capacity: if strategy.model == ModelKind::Exact { Self::EXACT_LIMIT } else { 320 },
             inference: choose(
                 strategy.inference,
                 Inference::Map,
@@ -114,22 +113,25 @@ impl Plan {
                 Optimizer::Lbfgs,
                 "Exact gradients find the acquisition's narrow peaks.",
             ),
-        })
+        };
+        if is_auto(&strategy.kernel)
+            && (plan.builds_its_kernel() || plan.inference.value == Inference::Mcmc)
+        {
+            plan.kernel.reason = "Matérn-5/2 suits most functions, and this method is too dear to fit several kernels.";
+        }
+        combinations::check(&plan, setting.space)?;
+        Ok(plan)
     }
-}
 
-fn refuse_unbuilt(strategy: &Strategy) -> Result<(), Invalid> {
-    let unbuilt = [
-        ("acquisition", matches!(strategy.acquisition, Acquisition::Thompson | Acquisition::Kg)),
-        ("batch", strategy.batch == Batch::Qei),
-        ("model", !matches!(strategy.model, ModelKind::Auto | ModelKind::Exact)),
-        ("inference", strategy.inference == Inference::Mcmc),
-        ("optimizer", strategy.optimizer == Optimizer::Cmaes),
-    ];
-    unbuilt
-        .iter()
-        .find(|(_, unbuilt)| *unbuilt)
-        .map_or(Ok(()), |(field, _)| Err(Invalid::new(*field, "this value is not built yet")))
+    /// Whether the model sums up all results, beyond those that the search looks at.
+    pub fn summarizes(&self) -> bool {
+        matches!(self.model.value, ModelKind::Sparse | ModelKind::RandomFeatures)
+    }
+
+    fn builds_its_kernel(&self) -> bool {
+        use ModelKind::{Additive, Alebo, DeepKernel, Rembo};
+        matches!(self.model.value, Additive | Rembo | Alebo | DeepKernel)
+    }
 }
 
 fn initial_trials(strategy: &Strategy, setting: &Setting) -> Choice<usize> {

@@ -59,6 +59,14 @@ pub enum InitialTrials {
     Count(u32),
 }
 
+/// The dimension of the subspace that `rembo` and `alebo` search.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected a whole number or \"auto\"")]
+pub enum EmbeddingDimension {
+    Auto(Auto),
+    Count(u32),
+}
+
 /// The margin that counts as an improvement, in standard deviations of the results.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "expected a number or \"auto\"")]
@@ -142,6 +150,7 @@ macro_rules! auto_by_default {
 }
 auto_by_default!(
     InitialTrials => Self::Auto(Auto::Auto),
+    EmbeddingDimension => Self::Auto(Auto::Auto),
     Xi => Self::Auto(Auto::Auto),
     Kappa => Self::Auto(Auto::Auto),
     KernelSpec => Self::Name(KernelName::Auto)
@@ -173,6 +182,7 @@ options!(
         batch: Batch,
         kernel: KernelSpec,
         model: ModelKind,
+        embedding_dimension: EmbeddingDimension,
         inference: Inference,
         noise: Noise,
         optimizer: Optimizer

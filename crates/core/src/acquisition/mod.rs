@@ -3,13 +3,17 @@
 //! The objective's term is multiplied by the chance of meeting each outcome constraint, by the
 //! chance of success and by any penaliser, so in logarithms they simply add.
 
+mod average;
 mod hypervolume;
+mod knowledge;
 mod penalty;
 mod pointwise;
+mod qei;
 mod scalarize;
 mod scores;
 #[cfg(test)]
 mod tests;
+mod thompson;
 
 use hypervolume::Hypervolume;
 use pointwise::Pointwise;
@@ -65,31 +69,50 @@ impl<'a> Aim<'a> {
     pub fn acquisition(&self) -> Sum<'a> {
         let mut terms = self.objective_terms();
         terms.extend(self.chances());
-        if let Some((surrogate, best)) = self.single().filter(|_| !self.penalized.is_empty()) {
-            terms.push(Box::new(penalty::Penalizers::new(surrogate, best, self.penalized)));
-        } else if !self.penalized.is_empty() {
-            terms.push(Box::new(penalty::Penalizers::at_a_distance(self.penalized)));
-        }
+        terms.extend(self.penalizers());
         if knob!(RIM, 0.0) > 0.0 {
             terms.push(Box::new(penalty::Rim::new(self.outlook)));
         }
         Sum(terms)
     }
 
+    fn penalizers(&self) -> Option<Box<dyn Term + 'a>> {
+        self.penalized.first()?;
+        Some(Box::new(match self.single() {
+            Some((surrogate, best)) => penalty::Penalizers::new(surrogate, best, self.penalized),
+            None => penalty::Penalizers::at_a_distance(self.penalized),
+        }))
+    }
+
+    /// Each constrained metric that has a model, with the least and greatest value that it may take.
+    fn limits(&self) -> Vec<(&'a Surrogate, f64, f64)> {
+        let Outlook { problem, metrics, .. } = self.outlook;
+        let limits = problem.limits().iter().filter_map(|limit| {
+            let ends = [limit.low, limit.high].map(|end| problem.sign(limit.metric) * end);
+            Some((metrics[limit.metric].as_ref()?, ends[0].min(ends[1]), ends[0].max(ends[1])))
+        });
+        limits.collect()
+    }
+
     /// The chances of meeting each outcome constraint, and of not failing.
     pub fn chances(&self) -> Vec<Box<dyn Term + 'a>> {
-        let Outlook { problem, metrics, success, .. } = self.outlook;
-        let limits = problem.limits().iter().map(|limit| {
-            let ends = [limit.low, limit.high].map(|end| problem.sign(limit.metric) * end);
-            (&metrics[limit.metric], ends[0].min(ends[1]), ends[0].max(ends[1]))
-        });
-        let within = |(surrogate, low, high): (&'a Option<Surrogate>, f64, f64)| {
-            Some(Pointwise::boxed(surrogate.as_ref()?, |fit| {
+        let within = |(surrogate, low, high): (&'a Surrogate, f64, f64)| {
+            Pointwise::boxed(surrogate, |fit| {
                 let (low, high) = (fit.warp.forward(low), fit.warp.forward(high));
                 move |belief| scores::log_within(belief, low, high)
-            }))
+            })
         };
-        limits.chain([(success, knob!(SUCCESS, 0.0), f64::INFINITY)]).filter_map(within).collect()
+        self.limits().into_iter().map(within).chain(self.successes()).collect()
+    }
+
+    fn successes(&self) -> Vec<Box<dyn Term + 'a>> {
+        let succeeds = self.outlook.success.iter().map(|surrogate| {
+            Pointwise::boxed(surrogate, |fit| {
+                let edge = fit.warp.forward(0.0);
+                move |belief| scores::log_within(belief, edge, f64::INFINITY)
+            })
+        });
+        succeeds.collect()
     }
 
     /// The one model to make larger and its best feasible value, where there are such.

@@ -8,7 +8,7 @@ use crate::best::reference;
 use crate::gp::{Data, Focus};
 use crate::math::pareto;
 use crate::plan::Plan;
-use crate::strategy::Acquisition;
+use crate::strategy::{Acquisition, Batch};
 use crate::surrogate::{Lesson, Outlook, Standing, Surrogate};
 
 /// The weight of the plain sum, which keeps points that are only weakly optimal from winning.
@@ -27,13 +27,18 @@ impl Scalarized {
             outlook.objectives.iter().any(|&j| outlook.problem.objectives()[j].target.is_some());
         match plan.acquisition.value {
             Acquisition::Ehvi | Acquisition::Variance => false,
-            Acquisition::Ei if plan.xi == 0.0 => false,
+            Acquisition::Ei if plan.xi == 0.0 && plan.batch.value != Batch::Qei => false,
             _ => has_target || outlook.objectives.len() > 1,
         }
     }
 
     /// Draws weights for an augmented Chebyshev distance from the ideal point, and models it.
-    pub fn draw(outlook: &Outlook, lesson: &mut Lesson, rng: &mut Rng) -> Option<Self> {
+    pub fn draw(
+        outlook: &Outlook,
+        plan: &Plan,
+        lesson: &mut Lesson,
+        rng: &mut Rng,
+    ) -> Option<Self> {
         let utilities: Vec<Vec<f64>> =
             outlook.standings.iter().map(|standing| standing.utilities.clone()).collect();
         let front: Vec<Vec<f64>> =
@@ -77,7 +82,8 @@ impl Scalarized {
             .map(|(row, _)| surrogate.fitted(row))
             .reduce(f64::max);
         for standing in pending {
-            let expected = surrogate.expect(&standing.features, false);
+            let expected =
+                surrogate.expect(&standing.features, plan.batch.value == Batch::ConstantLiar);
             best = best
                 .into_iter()
                 .chain((standing.violation == 0.0).then_some(expected))

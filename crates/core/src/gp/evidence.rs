@@ -69,13 +69,18 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Moves `theta` uphill, and returns the log likelihood there, plus the log prior if asked.
-    pub fn maximize(&mut self, theta: &mut [f64], with_prior: bool, stop: Stop) -> f64 {
-        let model = self.model;
+    /// The least and the greatest θ.
+    pub fn bounds(&self) -> (Vec<f64>, Vec<f64>) {
         let (mut lower, mut upper): (Vec<f64>, Vec<f64>) =
-            model.hypers.iter().map(|hyper| (hyper.lower, hyper.upper)).unzip();
+            self.model.hypers.iter().map(|hyper| (hyper.lower, hyper.upper)).unzip();
         lower[Model::BEND] = lower[Model::BEND].max(self.data.bends.0);
         upper[Model::BEND] = upper[Model::BEND].min(self.data.bends.1);
+        (lower, upper)
+    }
+
+    /// Moves `theta` uphill, and returns the log likelihood there, plus the log prior if asked.
+    pub fn maximize(&mut self, theta: &mut [f64], with_prior: bool, stop: Stop) -> f64 {
+        let (model, (lower, upper)) = (self.model, self.bounds());
         let mut loss = |theta: &[f64], gradient: &mut [f64]| {
             let mut value = self.log_likelihood(theta, gradient);
             if with_prior {
@@ -118,6 +123,7 @@ impl<'a> Evidence<'a> {
             self.factor,
             self.alpha,
             self.mean,
+            self.noise,
         );
         Some(Fit {
             posterior,

@@ -4,12 +4,14 @@
 //! `backward` differentiates Σⱼ pullⱼ · k(x, xⱼ), which is the form of every gradient in this crate.
 
 use super::points::Block;
-use super::{Radial, Trend};
+use super::{Radial, Trend, linear};
 
 #[derive(Debug, Clone)]
 pub enum Kernel {
     Radial(Radial),
     Trend(Trend),
+    /// Of all latent coordinates.
+    Linear,
     Sum(Vec<Kernel>),
     Product(Vec<Kernel>),
 }
@@ -34,6 +36,7 @@ impl Kernel {
         match self {
             Self::Radial(_) => Radial::SLOTS,
             Self::Trend(_) => Trend::SLOTS,
+            Self::Linear => 1,
             Self::Sum(parts) | Self::Product(parts) => {
                 1 + parts.iter().map(Self::slots).sum::<usize>()
             }
@@ -45,6 +48,7 @@ impl Kernel {
         match self {
             Self::Radial(radial) => radial.forward(row, tape),
             Self::Trend(trend) => trend.forward(row, tape),
+            Self::Linear => linear::forward(row, tape),
             Self::Sum(parts) | Self::Product(parts) => {
                 let (values, mut rest) = tape.split_at_mut(len);
                 for (index, part) in parts.iter().enumerate() {
@@ -67,6 +71,7 @@ impl Kernel {
         match self {
             Self::Radial(radial) => radial.backward(row, tape, pull, gradient),
             Self::Trend(trend) => trend.backward(row, tape, pull, gradient),
+            Self::Linear => linear::backward(row, pull, gradient),
             Self::Sum(parts) => {
                 for (part, tape) in with_tapes(parts, tape, len) {
                     part.backward(row, tape, pull, gradient);
@@ -91,6 +96,7 @@ impl Kernel {
         match self {
             Self::Radial(radial) => radial.variance(weights),
             Self::Trend(trend) => trend.variance(weights, x, pull, gradient),
+            Self::Linear => linear::variance(x, pull, gradient),
             Self::Sum(parts) => {
                 parts.iter().map(|part| part.variance(weights, x, pull, gradient)).sum()
             }
@@ -109,7 +115,7 @@ impl Kernel {
     pub fn radials(&self) -> Vec<&Radial> {
         match self {
             Self::Radial(radial) => vec![radial],
-            Self::Trend(_) => Vec::new(),
+            Self::Trend(_) | Self::Linear => Vec::new(),
             Self::Sum(parts) | Self::Product(parts) => {
                 parts.iter().flat_map(Self::radials).collect()
             }

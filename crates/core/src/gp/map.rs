@@ -8,6 +8,11 @@ pub trait InputMap: Debug + Send + Sync {
     /// The number of latent coordinates.
     fn width(&self) -> usize;
 
+    /// Whether the first latent coordinates still stand for the features, one for each.
+    fn keeps_axes(&self) -> bool {
+        true
+    }
+
     fn forward(&self, theta: &[f64], features: &[f64], latent: &mut [f64]);
 
     /// Adds the gradient of `pull` · latent, in θ or in the features.

@@ -11,14 +11,19 @@
 //! | M | The inverse of K's Cholesky factor. |
 //! | α | K⁻¹(z − mean). |
 
+mod basis;
 mod data;
 mod evidence;
+mod fourier;
 mod kernel;
+mod linear;
 mod map;
 mod model;
+mod network;
 mod points;
 mod posterior;
 mod radial;
+mod sparse;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trend;
@@ -26,10 +31,13 @@ mod warp;
 
 pub use data::{Data, Focus};
 pub use evidence::{Evidence, Fit};
-pub use kernel::Kernel;
+pub use fourier::fit_random_features;
+pub use kernel::{Gradient, Kernel};
 pub use map::{InputMap, Shear};
 pub use model::{Hyper, Model, Prior};
-pub use posterior::{Belief, Posterior, Predictor};
+pub use network::Network;
+pub use posterior::{Belief, Joint, Path, Posterior, Predictor};
 pub use radial::{Axis, Radial, Shape};
+pub use sparse::fit_sparse;
 pub use trend::Trend;
 pub use warp::Warp;

@@ -1,6 +1,6 @@
 //! A GP's structure: its kernel, its input map, and a prior and bounds for each hyperparameter.
 
-use super::{InputMap, Kernel};
+use super::{Gradient, InputMap, Kernel};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Prior {
@@ -14,6 +14,11 @@ pub enum Prior {
         centre: usize,
         offset: f64,
         spread: f64,
+    },
+    /// e^θ is half-Cauchy, with a scale whose logarithm is `offset` above another hyperparameter or zero.
+    HalfCauchy {
+        centre: Option<usize>,
+        offset: f64,
     },
 }
 
@@ -70,6 +75,12 @@ impl Model {
                     gradient[index] -= slope;
                     gradient[centre] += slope;
                 }
+                Prior::HalfCauchy { centre, offset } => {
+                    let z = theta[index] - centre.map_or(0.0, |centre| theta[centre]) - offset;
+                    total -= z.cosh().ln();
+                    gradient[index] -= z.tanh();
+                    centre.into_iter().for_each(|centre| gradient[centre] += z.tanh());
+                }
             }
         }
         total
@@ -83,6 +94,20 @@ impl Model {
         match &self.map {
             Some(map) => map.forward(theta, features, latent),
             None => latent.copy_from_slice(features),
+        }
+    }
+
+    /// Adds the gradient of `pull` · latent in the features.
+    pub(super) fn pull_from_latent(
+        &self,
+        theta: &[f64],
+        features: &[f64],
+        pull: &[f64],
+        gradient: &mut [f64],
+    ) {
+        match &self.map {
+            Some(map) => map.backward(theta, features, pull, &mut Gradient::Point(gradient)),
+            None => gradient.iter_mut().zip(pull).for_each(|(total, pull)| *total += pull),
         }
     }
 }

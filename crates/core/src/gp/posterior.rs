@@ -1,8 +1,16 @@
 //! What a GP believes after its data: mean + kᵀα, with variance k(x, x) − |Mk|².
 
+mod joint;
+mod path;
+mod summary;
+
 use std::sync::Arc;
 
 use faer::Mat;
+pub use joint::Joint;
+pub use path::Path;
+use summary::Summary;
+pub(super) use summary::Support;
 
 use super::Model;
 use super::evidence::JITTER;
@@ -41,6 +49,10 @@ pub struct Posterior {
     factor: Triangle,
     alpha: Vec<f64>,
     mean: f64,
+    /// The noise variance at each point.
+    noise: Vec<f64>,
+    /// Where the first points stand for many more results.
+    summary: Option<Arc<Summary>>,
 }
 
 impl Posterior {
@@ -51,13 +63,15 @@ impl Posterior {
         factor: Triangle,
         alpha: Vec<f64>,
         mean: f64,
+        noise: Vec<f64>,
     ) -> Self {
         let weights = theta.iter().map(|log| log.exp()).collect();
-        Self { model, theta, weights, points, factor, alpha, mean }
+        Self { model, theta, weights, points, factor, alpha, mean, noise, summary: None }
     }
 
-    pub fn model(&self) -> &Model {
-        &self.model
+    /// The model that θ belongs to. Under random features, it is the one that they approximate.
+    pub fn model(&self) -> &Arc<Model> {
+        self.summary.as_ref().map_or(&self.model, |summary| &summary.original)
     }
 
     pub fn theta(&self) -> &[f64] {
@@ -66,6 +80,9 @@ impl Posterior {
 
     /// What the other results say of the `i`-th, noise included, as the mean's error and its spread.
     pub fn leave_one_out(&self, i: usize) -> Belief {
+        if let Some(summary) = &self.summary {
+            return summary.leave_one_out(i);
+        }
         let precision = self.factor.gram_diagonal(i);
         Belief { mean: -self.alpha[i] / precision, sd: precision.sqrt().recip() }
     }
@@ -106,6 +123,7 @@ impl Posterior {
         self.alpha[n] = surprise;
         self.factor.extend(&solved, variance.sqrt());
         self.points.push(&latent);
+        self.noise.push(noise_variance + floor);
         belief
     }
 }

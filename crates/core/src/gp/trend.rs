@@ -6,7 +6,7 @@
 use super::kernel::{Gradient, Row};
 use crate::math::simd::{Vector, dispatch, dot_with, read, splat, write};
 
-const MEAN_SQUARE: f64 = 1.0 / 12.0;
+pub(super) const MEAN_SQUARE: f64 = 1.0 / 12.0;
 const VARIANCE_OF_SQUARE: f64 = 1.0 / 180.0;
 
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ impl Trend {
     pub(super) const SLOTS: usize = 4;
 
     /// What multiplies each part, so that over the unit cube it has about its stated variance.
-    fn factors(&self, weights: &[f64]) -> [f64; 4] {
+    pub(super) fn factors(&self, weights: &[f64]) -> [f64; 4] {
         let d = self.coordinates.len() as f64;
         let (linear, square) = (1.0 / (d * MEAN_SQUARE), 1.0 / (d * VARIANCE_OF_SQUARE));
         let [slope, bowl, curvatures, products] = self.variances.map(|index| weights[index]);

@@ -108,7 +108,12 @@ impl Insight<'_> {
         outlook.is_informed().then_some(())?;
         let mut rng = Rng::seed_from_u64(self.problem.seed);
         let scalarized = match Scalarized::is_needed(outlook, plan) {
-            true => Some(Scalarized::draw(outlook, &mut self.memory.scalarized.clone(), &mut rng)?),
+            true => Some(Scalarized::draw(
+                outlook,
+                plan,
+                &mut self.memory.scalarized.clone(),
+                &mut rng,
+            )?),
             false => None,
         };
         let progress =

@@ -43,6 +43,7 @@ pub(super) fn describe(kernel: &Kernel) -> String {
             Shape::Matern52 => "matern52".into(),
         },
         Kernel::Trend(_) => "quadratic".into(),
+        Kernel::Linear => "linear".into(),
         Kernel::Sum(parts) => parts.iter().map(describe).collect::<Vec<_>>().join(" + "),
         Kernel::Product(parts) => parts.iter().map(inner).collect::<Vec<_>>().join(" * "),
     }
@@ -52,7 +53,7 @@ pub(super) fn describe(kernel: &Kernel) -> String {
 fn signal_variance(kernel: &Kernel, theta: &[f64]) -> f64 {
     match kernel {
         Kernel::Radial(radial) => theta[radial.variance].exp(),
-        Kernel::Trend(_) => 0.0,
+        Kernel::Trend(_) | Kernel::Linear => 0.0,
         Kernel::Sum(parts) => parts.iter().map(|part| signal_variance(part, theta)).sum(),
         Kernel::Product(parts) => parts.iter().map(|part| signal_variance(part, theta)).product(),
     }

@@ -31,6 +31,9 @@ pub struct SettingsInForce {
     pub batch_size: Setting,
     pub kernel: Setting,
     pub model: Setting,
+    /// Only under a model that has an embedding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub embedding_dimension: Option<Setting>,
     pub inference: Setting,
     pub noise: Setting,
     pub optimizer: Setting,
@@ -69,6 +72,7 @@ impl Insight<'_> {
             batch_size: self.batch_size(left),
             kernel: self.kernel(),
             model: chosen(&plan.model),
+            embedding_dimension: plan.embedding_dimension.as_ref().map(chosen),
             inference: chosen(&plan.inference),
             noise: match plan.deterministic {
                 true => setting("none", "The strategy declares the results exact, so the model passes through each."),

@@ -1,9 +1,12 @@
 //! Numerical building blocks that know nothing of studies.
 
+pub mod cmaes;
 pub mod normal;
+pub mod nuts;
 pub mod pareto;
 pub mod simd;
 pub mod triangle;
+pub mod vectors;
 
 /// The value below which `share` of the sorted `values` lie, by linear interpolation.
 pub fn quantile(sorted: &[f64], share: f64) -> f64 {

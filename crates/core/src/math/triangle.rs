@@ -110,6 +110,21 @@ impl Triangle {
         });
     }
 
+    /// K⁻¹x, on padded slices.
+    pub fn solve(&self, x: &[f64]) -> Vec<f64> {
+        let (mut whitened, mut solved) = (vec![0.0; x.len()], vec![0.0; x.len()]);
+        self.apply(x, &mut whitened);
+        self.apply_transposed(&whitened, &mut solved);
+        solved
+    }
+
+    /// As [`Self::extend`], from Mk.
+    pub fn extend_whitened(&mut self, whitened: &[f64], pivot: f64) {
+        let mut solved = vec![0.0; whitened.len()];
+        self.apply_transposed(whitened, &mut solved);
+        self.extend(&solved, pivot);
+    }
+
     /// Extends K by a column k. `solved` is K⁻¹k, and `pivot²` the new diagonal entry less kᵀK⁻¹k.
     pub fn extend(&mut self, solved: &[f64], pivot: f64) {
         let last = self.size;

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use rand::seq::IndexedRandom;
 
+use super::terrain::Terrain;
 use super::{Ask, features_of, squared_distance};
 use crate::plan::Plan;
 use crate::space::{Point, Region, Space};
-use crate::{History, Rng};
+use crate::{History, Problem, Rng};
 
 /// A space of at most this many points is scored whole.
 const LISTED: usize = 512;
@@ -26,20 +27,21 @@ impl Taken<'_> {
 
 pub struct Choices<'a> {
     pub space: &'a Space,
-    pub region: &'a Region<'a>,
+    pub region: Terrain<'a>,
     /// All the points, where they are few or the ask names them.
     pub listed: Option<Vec<Point>>,
     allow_repeats: bool,
 }
 
 impl<'a> Choices<'a> {
-    pub fn new(space: &'a Space, region: &'a Region<'a>, ask: &Ask) -> Self {
+    pub fn new(problem: &'a Problem, region: &'a Region<'a>, ask: &Ask) -> Self {
         let listed = match &ask.candidates {
             Some(candidates) => {
                 Some(candidates.iter().filter(|point| region.contains(point)).cloned().collect())
             }
             None => region.enumerate(LISTED),
         };
+        let (space, region) = (problem.space(), Terrain::new(problem, region));
         Self { space, region, listed, allow_repeats: ask.allow_repeats }
     }
 
@@ -61,7 +63,7 @@ impl<'a> Choices<'a> {
         let block = plan.initial_trials.value.max(1);
         let index = index.saturating_sub(usize::from(plan.starts_at_centre));
         let wanted = centre
-            .or_else(|| self.region.design(plan.initial_design.value, seed, index, 1, block).pop());
+            .or_else(|| self.region.design(plan.initial_design.value, seed, index, block, rng));
         if self.listed.is_none() {
             if wanted.as_ref().is_some_and(|point| self.is_free(point, taken)) {
                 return wanted;

@@ -1,8 +1,12 @@
 //! The entry point: from a study's history to the next points to try.
 
 mod choices;
+mod choose;
+mod evolution;
+mod lookahead;
 mod round;
 mod search;
+mod terrain;
 #[cfg(test)]
 mod tests;
 

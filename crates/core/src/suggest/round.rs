@@ -1,8 +1,11 @@
 //! One call: fits the models at most once, and hands out points one after another.
 
+mod together;
+
 use rand::SeedableRng;
 
 use super::choices::{Choices, Taken};
+use super::choose::choose;
 use super::search::Search;
 use super::{Ask, Call, Source, Suggestion, features_of};
 use crate::acquisition::{Aim, Scalarized};
@@ -81,7 +84,10 @@ impl<'a> Round<'a> {
     }
 
     fn batch(&mut self, ask: &Ask, plan: &Plan, region: &Region, count: usize) -> Vec<Suggestion> {
-        let mut choices = Choices::new(self.problem.space(), region, ask);
+        let mut choices = Choices::new(self.problem, region, ask);
+        if plan.batch.value == Batch::Qei {
+            return self.joint_batch(plan, &mut choices, count);
+        }
         let mut search = Search::default();
         (0..count).map_while(|_| self.next(plan, &mut choices, &mut search)).collect()
     }
@@ -127,15 +133,18 @@ impl<'a> Round<'a> {
         if (self.call.out_of_time)() {
             return Err(Source::Fallback);
         }
-        let outlook =
-            self.outlook.get_or_insert_with(|| Outlook::fit(self.problem, history, self.memory));
+        let outlook = self.outlook.get_or_insert_with(|| {
+            Outlook::fit_within(self.problem, history, self.memory, self.call.out_of_time)
+        });
+        if plan.summarizes() && (self.call.out_of_time)() {
+            return Err(Source::Fallback);
+        }
         if !outlook.is_informed() {
             return Err(Source::Initial);
         }
-        if plan.batch.value != Batch::LocalPenalization {
-            for features in self.awaited.drain(..) {
-                outlook.expect(features, plan.batch.value == Batch::ConstantLiar);
-            }
+        for features in self.awaited.drain(..together::believed(plan, outlook, self.awaited.len()))
+        {
+            outlook.expect(features, plan.batch.value == Batch::ConstantLiar);
         }
         let scalarized = Scalarized::is_needed(outlook, plan).then(|| {
             if outlook.objectives.len() > 1 {
@@ -143,7 +152,7 @@ impl<'a> Round<'a> {
                 // New weights make the last point's scores meaningless.
                 *search = Search::default();
             }
-            Scalarized::draw(outlook, &mut self.memory.scalarized, &mut self.rng)
+            Scalarized::draw(outlook, plan, &mut self.memory.scalarized, &mut self.rng)
                 .ok_or(Source::Fallback)
         });
         let scalarized = scalarized.transpose()?;
@@ -159,6 +168,6 @@ impl<'a> Round<'a> {
             penalized: &self.awaited,
             progress,
         };
-        search.maximize(&aim, choices, &self.taken, &mut self.rng).ok_or(Source::Fallback)
+        choose(&aim, search, choices, &self.taken, &mut self.rng).ok_or(Source::Fallback)
     }
 }

@@ -6,7 +6,7 @@ use rand_distr::StandardNormal;
 
 use super::choices::{Choices, Taken};
 use super::{features_of, squared_distance};
-use crate::acquisition::Aim;
+use crate::acquisition::{Aim, Sum};
 use crate::lbfgs::Stop;
 use crate::math::pareto;
 use crate::space::{Ascent, Point, Space, Surface};
@@ -47,6 +47,11 @@ fn rank(candidates: &mut [Candidate]) {
 }
 
 impl Search {
+    /// A search that has this point to beat, and looks less far.
+    pub fn resuming(space: &Space, point: Point) -> Self {
+        Self { pool: vec![Candidate::new(space, point)] }
+    }
+
     pub fn maximize(
         &mut self,
         aim: &Aim,
@@ -54,7 +59,18 @@ impl Search {
         taken: &Taken,
         rng: &mut Rng,
     ) -> Option<Point> {
-        let (space, mut surface) = (choices.space, aim.acquisition());
+        self.maximize_over(aim.acquisition(), aim, choices, taken, rng)
+    }
+
+    pub fn maximize_over(
+        &mut self,
+        mut surface: Sum,
+        aim: &Aim,
+        choices: &Choices,
+        taken: &Taken,
+        rng: &mut Rng,
+    ) -> Option<Point> {
+        let space = choices.space;
         let is_free = |point: &Point| choices.is_free(point, taken);
         let candidates = |points: Vec<Point>| -> Vec<Candidate> {
             points.into_iter().filter(is_free).map(|point| Candidate::new(space, point)).collect()

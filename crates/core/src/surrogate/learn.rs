@@ -10,7 +10,8 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::Surrogate;
-use super::family::families;
+use super::method::Notes;
+use super::structure::families;
 use crate::gp::{Data, Evidence, Fit, Model};
 use crate::lbfgs::Stop;
 use crate::strategy::Inference;
@@ -27,13 +28,15 @@ pub struct Lesson {
     /// The finished trials at the last round, and the log likelihood per result then, in thousandths.
     trials: usize,
     fitness: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) notes: Option<Notes>,
 }
 
-fn pack(theta: &[f64]) -> Vec<i32> {
+pub(super) fn pack(theta: &[f64]) -> Vec<i32> {
     theta.iter().map(|value| (value * 1e3).round() as i32).collect()
 }
 
-fn unpack(packed: &[i32]) -> Vec<f64> {
+pub(super) fn unpack(packed: &[i32]) -> Vec<f64> {
     packed.iter().map(|&value| f64::from(value) / 1e3).collect()
 }
 
@@ -51,11 +54,13 @@ pub struct Learner {
     seed: u64,
     /// The finished trials in the whole study.
     trials: usize,
+    /// Hyperparameters are learned from at least this many results, if there are as many.
+    pub(super) least_fitted: usize,
 }
 
 impl Learner {
     pub fn new(problem: &Problem, trials: usize) -> Self {
-        let families = families(problem.space(), problem.plan());
+        let families = families(problem);
         let (models, handicaps) =
             families.into_iter().map(|family| (Arc::new(family.model), family.handicap)).unzip();
         Self {
@@ -64,6 +69,7 @@ impl Learner {
             with_prior: problem.plan().inference.value != Inference::Mle,
             seed: problem.seed,
             trials,
+            least_fitted: 0,
         }
     }
 
@@ -108,7 +114,7 @@ impl Learner {
 
     fn hold_round(&self, data: &Data, lesson: &mut Lesson) {
         // Hyperparameters settle long before the posterior does, and each step costs n³.
-        let most = knob!(FITMOST, 160.0) as usize + data.width;
+        let most = self.least_fitted.max(knob!(FITMOST, 160.0) as usize + data.width);
         let thinned = (data.count() > most)
             .then(|| data.subset(&(0..most).map(|i| i * data.count() / most).collect::<Vec<_>>()));
         let data = thinned.as_ref().unwrap_or(data);

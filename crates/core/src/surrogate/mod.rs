@@ -1,14 +1,19 @@
 //! From a study's history to fitted models of its metrics.
 
 mod family;
+mod groups;
 mod learn;
+mod mcmc;
+mod method;
 mod outlook;
 mod selection;
+mod structure;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use learn::{Learner, Lesson};
+pub use method::Method;
 pub use outlook::{Outlook, Standing};
 
 use crate::gp::{Belief, Fit, Posterior};
@@ -92,9 +97,10 @@ impl Surrogate {
     pub fn length_scales(&self, width: usize) -> Vec<f64> {
         let posterior = &self.members[0].fit.posterior;
         let mut scales = vec![1.0f64; width];
-        if posterior.model().map.as_ref().is_none_or(|map| map.width() == width) {
+        if posterior.model().map.as_ref().is_none_or(|map| map.keeps_axes()) {
+            let radials = posterior.model().kernel.radials().into_iter();
             for axis in
-                posterior.model().kernel.radials().into_iter().flat_map(|radial| &radial.axes)
+                radials.flat_map(|radial| &radial.axes).filter(|axis| axis.coordinate < width)
             {
                 scales[axis.coordinate] =
                     scales[axis.coordinate].min((-0.5 * posterior.theta()[axis.weight]).exp());

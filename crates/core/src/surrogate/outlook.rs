@@ -2,7 +2,7 @@
 //! each known point stands.
 
 use super::selection::select;
-use super::{Learner, Memory, Prediction, Surrogate};
+use super::{Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
 use crate::history::Entry;
 use crate::{History, Outcome, Problem};
@@ -20,7 +20,7 @@ pub struct Standing {
 
 pub struct Outlook<'a> {
     pub problem: &'a Problem,
-    pub learner: Learner,
+    pub learner: Method<'a>,
     /// By metric, of its value times [`Problem::sign`]. `None` until two of its values differ.
     pub metrics: Vec<Option<Surrogate>>,
     /// Of +1 for success and −1 for failure, once there have been both.
@@ -40,6 +40,16 @@ struct Known<'a> {
 
 impl<'a> Outlook<'a> {
     pub fn fit(problem: &'a Problem, history: &History, memory: &mut Memory) -> Self {
+        Self::fit_within(problem, history, memory, &|| false)
+    }
+
+    /// Once out of time, sampling is cut short, and a model of all results is left out.
+    pub fn fit_within(
+        problem: &'a Problem,
+        history: &History,
+        memory: &mut Memory,
+        out_of_time: &'a (dyn Fn() -> bool + Sync),
+    ) -> Self {
         let (space, count) = (problem.space(), problem.metrics().len());
         let known: Vec<Known> = (select(problem, history, problem.plan().capacity).into_iter())
             .map(|id| (id, &history.finished()[&id]))
@@ -49,7 +59,13 @@ impl<'a> Outlook<'a> {
                 features: crate::suggest::features_of(space, &entry.point),
             })
             .collect();
-        let learner = Learner::new(problem, history.finished().len());
+        let everything: Option<Vec<Known>> = problem.plan().summarizes().then(|| {
+            let features = |entry: &Entry| crate::suggest::features_of(space, &entry.point);
+            let finished = history.finished().iter();
+            finished.map(|(&id, entry)| Known { id, entry, features: features(entry) }).collect()
+        });
+        let taught = everything.as_ref().unwrap_or(&known);
+        let learner = Method::new(problem, history.finished().len(), out_of_time);
         let mut outlook = Self {
             problem,
             learner,
@@ -64,27 +80,24 @@ impl<'a> Outlook<'a> {
         let mut measured = vec![vec![f64::NAN; count]; known.len()];
         let mut estimated = measured.clone();
         for metric in 0..count {
-            let (rows, data) = metric_data(problem, &known, metric);
+            let (rows, data) = metric_data(problem, taught, metric);
+            let ids: Vec<u64> = rows.iter().map(|&row| taught[row].id).collect();
             let mut surrogate =
                 data.and_then(|data| outlook.learner.learn(&data, &mut memory.metrics[metric]));
-            let mut place = 0;
             for (row, trial) in known.iter().enumerate() {
-                let has_value = rows.get(place) == Some(&row);
                 if let Outcome::Completed { values, .. } = &trial.entry.outcome {
                     measured[row][metric] = values[metric];
                 }
                 if let Some(surrogate) = &mut surrogate {
                     // A point with no value is as good as explored: trying it again would not give one.
-                    let estimate = if has_value {
-                        surrogate.fitted(place)
-                    } else {
-                        surrogate.expect(&trial.features, false)
+                    let estimate = match ids.binary_search(&trial.id) {
+                        Ok(place) => surrogate.fitted(place),
+                        Err(_) => surrogate.expect(&trial.features, false),
                     };
                     estimated[row][metric] = problem.sign(metric) * estimate;
                 }
-                place += usize::from(has_value);
             }
-            outlook.trials.push(rows.iter().map(|&row| known[row].id).collect());
+            outlook.trials.push(ids);
             outlook.metrics.push(surrogate);
         }
         outlook.objectives =

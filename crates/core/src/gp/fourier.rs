@@ -1,0 +1,80 @@
+//! Bayesian linear regression on random Fourier features of the kernel, from all results.
+//!
+//! The features are an input map in front of a linear kernel, and the coefficients are that
+//! function's values at the unit vectors. So it has a [`Posterior`](super::Posterior) like any other.
+
+use std::sync::Arc;
+
+use super::basis::Basis;
+use super::kernel::Gradient;
+use super::points::Points;
+use super::posterior::Support;
+use super::{Data, Fit, InputMap, Kernel, Model};
+use crate::Rng;
+
+const FEATURES: usize = 512;
+
+/// `None` if time runs out, or if the hyperparameters give no usable model.
+pub fn fit_random_features(
+    model: &Arc<Model>,
+    theta: &[f64],
+    data: &Data,
+    rng: &mut Rng,
+    out_of_time: &dyn Fn() -> bool,
+) -> Option<Fit> {
+    let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
+    let basis = Basis::new(&model.kernel, &weights, model.latent_width(data.width), FEATURES, rng);
+    let count = basis.count();
+    let mut points = Points::zeros(count, count);
+    for k in 0..count {
+        let mut unit = vec![0.0; count];
+        unit[k] = 1.0;
+        points.set(k, &unit);
+    }
+    let map = Box::new(Fourier { model: Arc::clone(model), basis });
+    let linear = Model { kernel: Kernel::Linear, map: Some(map), hypers: model.hypers.clone() };
+    let theta = theta.to_vec();
+    Support { model: Arc::new(linear), theta, points, factor: None, least_noise: 1e-6 }.fit(
+        Arc::clone(model),
+        data,
+        out_of_time,
+    )
+}
+
+/// A model's own input map, then its kernel's features. They are drawn for one θ and stay fixed.
+#[derive(Debug)]
+struct Fourier {
+    model: Arc<Model>,
+    basis: Basis,
+}
+
+impl Fourier {
+    fn inner(&self, theta: &[f64], features: &[f64]) -> Vec<f64> {
+        let mut inner = vec![0.0; self.model.latent_width(features.len())];
+        self.model.to_latent(theta, features, &mut inner);
+        inner
+    }
+}
+
+impl InputMap for Fourier {
+    fn width(&self) -> usize {
+        self.basis.count()
+    }
+
+    fn keeps_axes(&self) -> bool {
+        false
+    }
+
+    fn forward(&self, theta: &[f64], features: &[f64], latent: &mut [f64]) {
+        self.basis.forward(&self.inner(theta, features), latent);
+    }
+
+    fn backward(&self, theta: &[f64], features: &[f64], pull: &[f64], gradient: &mut Gradient) {
+        if let Gradient::Point(by_feature) = gradient {
+            let inner = self.inner(theta, features);
+            let mut by_inner = vec![0.0; inner.len()];
+            self.basis.backward(&inner, pull, &mut by_inner);
+            self.model.pull_from_latent(theta, features, &by_inner, by_feature);
+        }
+    }
+}

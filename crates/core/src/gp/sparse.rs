@@ -1,0 +1,90 @@
+//! A sparse GP: all results, seen through the function's values at a few of them.
+//!
+//! What these inducing points cannot say about a result counts as its noise (FITC; Snelson and
+//! Ghahramani, 2006), so the inducing results themselves keep their full precision.
+
+use std::sync::Arc;
+
+use super::kernel::Row;
+use super::points::Points;
+use super::posterior::Support;
+use super::{Data, Fit, Model};
+use crate::math::simd::padded;
+use crate::math::triangle::Triangle;
+use crate::math::vectors::add_scaled;
+
+const INDUCING: usize = 256;
+/// This many of the best results and of the latest come first: the search needs them exactly.
+const FAVOURED: usize = 48;
+/// The others are chosen among this many.
+const CANDIDATES: usize = 1024;
+/// A point whose variance the others explain up to this share adds nothing but rounding errors.
+const REDUNDANT: f64 = 1e-8;
+
+/// `None` if time runs out, or if the hyperparameters give no usable model.
+pub fn fit_sparse(
+    model: &Arc<Model>,
+    theta: &[f64],
+    data: &Data,
+    out_of_time: &dyn Fn() -> bool,
+) -> Option<Fit> {
+    let (points, factor) = induce(model, theta, data);
+    let (theta, factor) = (theta.to_vec(), Some(factor));
+    Support { model: Arc::clone(model), theta, points, factor, least_noise: 1e-8 }.fit(
+        Arc::clone(model),
+        data,
+        out_of_time,
+    )
+}
+
+/// The favoured rows, then other good ones and an even cover of the rest. Rows may repeat.
+fn candidates(data: &Data) -> Vec<usize> {
+    let n = data.count();
+    let mut best: Vec<usize> = (0..n).collect();
+    best.sort_by(|&a, &b| data.gaps[a].total_cmp(&data.gaps[b]));
+    let latest = (0..n).rev().take(FAVOURED);
+    let cover = (0..n).step_by(n.div_ceil(CANDIDATES * 3 / 4));
+    let runners_up = best.iter().copied().take(CANDIDATES / 4).skip(FAVOURED);
+    best.iter().copied().take(FAVOURED).chain(latest).chain(runners_up).chain(cover).collect()
+}
+
+/// A pivoted Cholesky factorisation: after the favoured ones, each inducing point is the candidate
+/// that those before it explain least. Returns them with the inverse factor of their kernel matrix.
+fn induce(model: &Model, theta: &[f64], data: &Data) -> (Points, Triangle) {
+    let (rows, width) = (candidates(data), model.latent_width(data.width));
+    let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
+    let (mut latents, mut pool) = (vec![0.0; rows.len() * width], Points::zeros(rows.len(), width));
+    for (i, latent) in latents.chunks_mut(width).enumerate() {
+        model.to_latent(theta, data.row(rows[i]), latent);
+        pool.set(i, latent);
+    }
+    let priors: Vec<f64> =
+        latents.chunks(width).map(|x| model.kernel.variance(&weights, x, 0.0, &mut [])).collect();
+    let (block, mut unexplained) = (pool.all(), priors.clone());
+    let mut tape = vec![0.0; model.kernel.slots() * block.len];
+    let (mut points, mut factor) = (Points::zeros(0, width), Triangle::zeros(0));
+    let mut columns: Vec<Vec<f64>> = Vec::new();
+    while columns.len() < INDUCING {
+        let useful = || (0..rows.len()).filter(|&i| unexplained[i] > REDUNDANT * priors[i]);
+        let least_explained = |among: usize| {
+            let among = useful().take_while(|&i| i < among);
+            among.max_by(|&a, &b| unexplained[a].total_cmp(&unexplained[b]))
+        };
+        let choice = [1, 2 * FAVOURED, rows.len()].into_iter().find_map(least_explained);
+        let Some(chosen) = choice else { break };
+        let (x, pivot) = (&latents[chosen * width..][..width], unexplained[chosen].sqrt());
+        model.kernel.forward(Row { weights: &weights, x, block }, &mut tape);
+        let mut column = tape[..block.len].to_vec();
+        let mut whitened = vec![0.0; padded(columns.len())];
+        for (earlier, entry) in columns.iter().zip(&mut whitened) {
+            *entry = earlier[chosen];
+            add_scaled(&mut column, earlier, -earlier[chosen]);
+        }
+        column.iter_mut().for_each(|entry| *entry /= pivot);
+        unexplained.iter_mut().zip(&column).for_each(|(rest, entry)| *rest -= entry * entry);
+        factor.extend_whitened(&whitened, pivot);
+        points.push(x);
+        columns.push(column);
+    }
+    (points, factor)
+}

@@ -1,0 +1,96 @@
+//! Draws hyperparameters from their posterior, for the acquisition to be averaged over.
+//!
+//! The chain goes on from call to call: one more result moves the posterior so little that a short
+//! warm-up is enough.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::learn::{pack, unpack};
+use super::method::{Notes, Occasion};
+use crate::gp::{Evidence, Model, Posterior};
+use crate::lbfgs::Stop;
+use crate::math::nuts::{Chain, Sampler};
+
+const MEMBERS: usize = 8;
+/// The moves between two tunings of the chain's scales.
+const WINDOW: usize = 16;
+/// The windows of warm-up, and the moves from one draw to the next.
+const NEW_CHAIN: (usize, usize) = (6, 8);
+const RUNNING_CHAIN: (usize, usize) = (1, 4);
+
+fn log_posterior(
+    evidence: &mut Evidence,
+    model: &Model,
+    theta: &[f64],
+    gradient: &mut [f64],
+) -> f64 {
+    evidence.log_likelihood(theta, gradient) + model.log_prior(theta, gradient)
+}
+
+/// Draws by NUTS, from where the notes left the chain or else from the mode nearest to `start`.
+pub fn sample(
+    model: &Arc<Model>,
+    mut start: Vec<f64>,
+    notes: &mut Notes,
+    occasion: &mut Occasion,
+) -> Vec<Vec<f64>> {
+    let size = start.len();
+    let is_usable =
+        notes.tuning.len() == size + 1 && notes.draws.iter().all(|draw| draw.len() == size);
+    let last = notes.draws.last().filter(|_| is_usable);
+    if occasion.is_new || last.is_none() {
+        let mut evidence = Evidence::new(model, occasion.data);
+        let (mut chain, (windows, stride)) = if let Some(last) = last {
+            let mut scales: Vec<f64> = unpack(&notes.tuning).into_iter().map(f64::exp).collect();
+            let step = scales.remove(size);
+            (Chain { position: unpack(last), scales, step }, RUNNING_CHAIN)
+        } else {
+            let stop = Stop { iterations: 40, gradient: 0.05, gain: 0.05, first_step: 0.3 };
+            evidence.maximize(&mut start, true, stop);
+            (Chain { position: start, scales: vec![0.5; size], step: 0.3 }, NEW_CHAIN)
+        };
+        let (lower, upper) = evidence.bounds();
+        let mut sampler = Sampler {
+            density: &mut |theta, gradient| log_posterior(&mut evidence, model, theta, gradient),
+            lower: &lower,
+            upper: &upper,
+            depth: 5,
+            rng: &mut occasion.rng,
+            out_of_time: occasion.out_of_time,
+        };
+        (0..windows).for_each(|_| sampler.warm_up(&mut chain, WINDOW));
+        notes.draws =
+            sampler.draw(&mut chain, MEMBERS, stride).iter().map(|draw| pack(draw)).collect();
+        notes.tuning =
+            pack(&Vec::from_iter(chain.scales.iter().chain([&chain.step]).map(|x| x.ln())));
+    }
+    notes.draws.iter().map(|draw| unpack(draw)).collect()
+}
+
+/// Draws of ALEBO's metric around its mode, from a Laplace approximation with a diagonal Hessian.
+/// A single metric, with its many entries, would be far too sure of itself.
+pub fn laplace(mode: &Posterior, occasion: &mut Occasion) -> Vec<Vec<f64>> {
+    const STEP: f64 = 1e-4;
+    const LEAST_CURVATURE: f64 = 4.0;
+    let (model, theta) = (mode.model(), mode.theta());
+    let mut evidence = Evidence::new(model, occasion.data);
+    let mut gradient_at = |theta: &[f64]| {
+        let mut gradient = vec![0.0; theta.len()];
+        log_posterior(&mut evidence, model, theta, &mut gradient);
+        gradient
+    };
+    let (slopes, mut draws) = (gradient_at(theta), vec![theta.to_vec(); MEMBERS / 2]);
+    let entries = model.map.as_ref().map_or(0, |map| map.width().pow(2));
+    for k in (theta.len() - entries..theta.len()).take_while(|_| !(occasion.out_of_time)()) {
+        let mut moved = theta.to_vec();
+        moved[k] += STEP;
+        let curvature = ((slopes[k] - gradient_at(&moved)[k]) / STEP).max(LEAST_CURVATURE);
+        for draw in &mut draws {
+            draw[k] += occasion.rng.sample::<f64, _>(StandardNormal) / curvature.sqrt();
+        }
+    }
+    draws
+}
