@@ -25,6 +25,12 @@ pub struct Ascent<'a> {
     pub stop: Stop,
 }
 
+enum Hop {
+    /// Only parameters that also follow the gradient moved, and none to or from 0.
+    Step,
+    Leap,
+}
+
 /// The state of one ascent: `best` is always legal, and `height` never falls.
 struct Climb<'a> {
     region: &'a Region<'a>,
@@ -48,7 +54,16 @@ impl Region<'_> {
         climb.offer(start.clone());
         for _ in 0..MAX_ROUNDS {
             climb.slide(rng);
-            if (0..MAX_HOPS).take_while(|_| climb.hop(rng)).count() == 0 {
+            let mut leapt = false;
+            for _ in 0..MAX_HOPS {
+                match climb.hop(rng) {
+                    Some(Hop::Leap) => leapt = true,
+                    // After a leap, the gradient gets there sooner than single steps.
+                    Some(Hop::Step) if !leapt => {}
+                    _ => break,
+                }
+            }
+            if !leapt {
                 break;
             }
         }
@@ -100,18 +115,18 @@ impl Climb<'_> {
         }
     }
 
-    /// Takes the best discrete move, or all the good ones at once if that is better still. False if none gains.
-    fn hop(&mut self, rng: &mut Rng) -> bool {
+    /// Takes the best discrete move, or all the good ones at once if that is better still. None if none gains.
+    fn hop(&mut self, rng: &mut Rng) -> Option<Hop> {
         let mut neighbours = self.region.neighbours(&self.best, rng);
         neighbours.retain(|point| self.stays_in_window(point));
         if neighbours.is_empty() {
-            return false;
+            return None;
         }
         let mut gains: Vec<(f64, Point)> =
             self.heights(&neighbours).into_iter().zip(neighbours).collect();
         gains.retain(|(height, _)| *height > self.height);
         gains.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let Some((height, point)) = gains.first().cloned() else { return false };
+        let (height, point) = gains.first().cloned()?;
 
         let origin = std::mem::replace(&mut self.best, point);
         self.height = height;
@@ -126,6 +141,13 @@ impl Climb<'_> {
         if merged != self.best && self.region.contains(&merged) {
             self.offer(merged);
         }
-        true
+        let is_step =
+            self.region.space.parameters.iter().zip(origin.0.iter().zip(&self.best.0)).all(
+                |(parameter, (&from, &to))| {
+                    same(from, to)
+                        || (parameter.fine_range().is_some() && from.abs() > 0.0 && to.abs() > 0.0)
+                },
+            );
+        Some(if is_step { Hop::Step } else { Hop::Leap })
     }
 }

@@ -17,6 +17,8 @@ pub(super) struct Choices {
     pub descriptors: Vec<Vec<f64>>,
     texts: HashMap<String, usize>,
     others: HashMap<u64, usize>,
+    /// By `loosely`. None where two values look alike.
+    loose: HashMap<String, Option<usize>>,
 }
 
 /// Tells numbers and booleans apart by value, so that 1 and 1.0 are one category.
@@ -32,14 +34,28 @@ pub(super) fn label(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// What is left of a label after a spreadsheet, which may change its case and turns "007" into 7.
+fn loosely(text: &str, number: Option<f64>) -> String {
+    number.map_or_else(|| text.trim().to_lowercase(), |number| number.to_string())
+}
+
 impl Choices {
     pub fn new(mut values: Vec<Value>, ordered: bool) -> Choices {
         if ordered && values.iter().all(Value::is_number) {
             values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
         }
         let levels = || values.iter().enumerate();
+        let mut loose = HashMap::new();
+        for (level, text) in levels().map(|(level, value)| (level, label(value))) {
+            let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+            loose
+                .entry(loosely(&text, number))
+                .and_modify(|only| *only = None)
+                .or_insert(Some(level));
+        }
         Choices {
             ordered,
+            loose,
             numbers: values.iter().map(Value::as_f64).collect(),
             descriptors: Vec::new(),
             texts: levels()
@@ -55,6 +71,14 @@ impl Choices {
             Value::String(text) => self.texts.get(text).copied(),
             other => self.others.get(&bits(other)?).copied(),
         }
+    }
+
+    /// The value that a spreadsheet cell matches exactly, or else the only one that it matches loosely.
+    pub fn find_cell(&self, text: &str, number: Option<f64>) -> Option<usize> {
+        let exact = [text, text.trim()].into_iter().find_map(|text| self.texts.get(text).copied());
+        exact
+            .or_else(|| *self.loose.get(&loosely(text, number))?)
+            .or_else(|| *self.loose.get(&loosely(text, None))?)
     }
 
     /// The numbers of a numeric ordinal, whose points hold the number itself and not a code.

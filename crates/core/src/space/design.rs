@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -28,17 +27,21 @@ fn stream(seed: u64, first: usize, second: usize) -> Rng {
     Rng::seed_from_u64(mix(mix(seed, first), second))
 }
 
-/// Cuts `indices` out of consecutive blocks of one size.
-fn from_blocks(
-    indices: Range<usize>,
-    size: usize,
-    block: impl FnMut(usize) -> Vec<f64>,
-) -> Vec<f64> {
-    (indices.start / size..)
-        .flat_map(block)
-        .skip(indices.start % size)
-        .take(indices.len())
-        .collect()
+/// Where a random permutation of `0..size` sends `index`, found without building the permutation: each round is a
+/// bijection on the next power of two, and results beyond `size` go round again.
+fn permuted(mut index: usize, size: usize, mut rng: Rng) -> usize {
+    let keys: [u64; 8] = rng.random();
+    let mask = size.next_power_of_two() - 1;
+    let shift = mask.count_ones().div_ceil(2).max(1);
+    loop {
+        for key in keys {
+            index = index.wrapping_mul(key as usize | 1).wrapping_add((key >> 32) as usize) & mask;
+            index ^= index >> shift;
+        }
+        if index < size {
+            return index;
+        }
+    }
 }
 
 impl Design {
@@ -63,13 +66,14 @@ impl Design {
                     f64::from(sobol_burley::sample(index as u32, dimension as u32, scramble))
                 })
                 .collect(),
-            Design::LatinHypercube => from_blocks(indices, block, |number| {
-                let mut rng = stream(seed, dimension, number);
-                let mut strata: Vec<f64> =
-                    (0..block).map(|at| (at as f64 + rng.random::<f64>()) / block as f64).collect();
-                strata.shuffle(&mut rng);
-                strata
-            }),
+            Design::LatinHypercube => indices
+                .map(|index| {
+                    let stratum =
+                        permuted(index % block, block, stream(seed, dimension, index / block));
+                    (stratum as f64 + stream(seed, !dimension, index).random::<f64>())
+                        / block as f64
+                })
+                .collect(),
         }
     }
 

@@ -7,15 +7,22 @@ use rand::seq::{SliceRandom, index};
 
 use super::block::Block;
 use super::parameter::Parameter;
+use super::range::Range;
 use super::{Point, Region};
 use crate::Rng;
 
 const MAX_NEIGHBOURS: usize = 192;
+/// Repairs cost far more than other moves.
+const MAX_REPAIRS: usize = 16;
 const MAX_CATEGORIES: usize = 64;
-/// Ranges with more levels than this follow the gradient, and leave only the last step to discrete moves.
-pub(super) const COARSE_LEVELS: usize = 16;
+const COARSE_LEVELS: usize = 16;
 
 impl Parameter {
+    /// Its range, if that is fine enough to follow the gradient and leave only the last step to discrete moves.
+    pub(super) fn fine_range(&self) -> Option<&Range> {
+        self.range().filter(|range| range.levels().is_none_or(|levels| levels > COARSE_LEVELS))
+    }
+
     /// Calls `visit` with the values that are one move away from this one.
     fn moves(&self, value: f64, rng: &mut Rng, mut visit: impl FnMut(f64)) {
         if self.has_zero_gap() {
@@ -35,7 +42,7 @@ impl Parameter {
                 .iter()
                 .for_each(|other| visit(self.value_at(other + usize::from(other >= level))));
         }
-        let reach = if self.range().is_some() && levels > COARSE_LEVELS { 1 } else { levels };
+        let reach = if self.fine_range().is_some() { 1 } else { levels };
         // Doubling strides, which end on the first and the last level.
         for (room, sign) in [(level - first, -1), (levels - 1 - level, 1)] {
             let mut stride = 1;
@@ -70,14 +77,20 @@ impl Region<'_> {
             }
         }
         moves.shuffle(rng);
-        let mut neighbours = Vec::new();
+        let (mut neighbours, mut repairs) = (Vec::new(), 0);
         for (index, to) in moves.into_iter().take(2 * MAX_NEIGHBOURS) {
             let mut moved = point.clone();
             moved.0[index] = to;
             self.settle(&mut moved, |child| parameters[child].quantile(rng.random()));
-            match places[index] {
-                Some((block, member)) => self.make_up(&moved, block, member, &mut neighbours, rng),
-                None => neighbours.push(moved),
+            if let Some((block, member)) = places[index] {
+                for values in make_up(block, block.gather(&moved.0), member, &mut repairs, rng) {
+                    let mut point = moved.clone();
+                    block.scatter(&values, &mut point.0);
+                    self.settle(&mut point, |child| parameters[child].quantile(rng.random()));
+                    neighbours.push(point);
+                }
+            } else {
+                neighbours.push(moved);
             }
             if neighbours.len() >= MAX_NEIGHBOURS {
                 break;
@@ -89,30 +102,26 @@ impl Region<'_> {
         let mut seen = HashSet::from([point]);
         neighbours.iter().filter(|neighbour| seen.insert(neighbour)).cloned().collect()
     }
+}
 
-    /// Adds the legal points in which other members of the block make up for the move of this one.
-    fn make_up(
-        &self,
-        moved: &Point,
-        block: &Block,
-        member: usize,
-        neighbours: &mut Vec<Point>,
-        rng: &mut Rng,
-    ) {
-        let mut values = block.gather(&moved.0);
-        // A part that leaves a mixture can hand its amount to any other, also to an unused one.
-        let mut found =
-            block.trades(&values, member, if values[member] == 0.0 { 16 } else { 6 }, rng);
-        if found.is_empty() {
-            let mut locks = block.locks();
-            locks[member] = true;
-            found.extend(block.repair_within(2, &mut values, &locks, rng).then_some(values));
-        }
-        for values in found {
-            let mut point = moved.clone();
-            block.scatter(&values, &mut point.0);
-            self.settle(&mut point, |child| self.space.parameters[child].quantile(rng.random()));
-            neighbours.push(point);
-        }
+/// Legal values in which other members of the block make up for the move of this one, if they have to.
+fn make_up(
+    block: &Block,
+    mut values: Vec<f64>,
+    member: usize,
+    repairs: &mut usize,
+    rng: &mut Rng,
+) -> Vec<Vec<f64>> {
+    if block.holds(&values) {
+        return vec![values];
     }
+    // A part that leaves a mixture can hand its amount to any other, also to an unused one.
+    let mut found = block.trades(&values, member, if values[member] == 0.0 { 16 } else { 6 }, rng);
+    if found.is_empty() && *repairs < MAX_REPAIRS {
+        *repairs += 1;
+        let mut locks = block.locks();
+        locks[member] = true;
+        found.extend(block.repair_within(2, &mut values, &locks, rng).then_some(values));
+    }
+    found
 }

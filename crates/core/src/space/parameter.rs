@@ -85,6 +85,10 @@ impl Parameter {
         }
     }
 
+    pub fn step(&self) -> Option<f64> {
+        Some(self.range()?.grid.as_ref()?.step)
+    }
+
     pub fn value_at(&self, level: usize) -> f64 {
         match &self.domain {
             Domain::Range(range) => range.value_at(level),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::choices::{Choices, label};
+use super::choices::Choices;
 use super::parameter::{Domain, Parameter, plain_number};
 use super::{Point, Settings, Space};
 use crate::Invalid;
@@ -187,19 +187,7 @@ impl Space {
                 .read(&number.filter(|number| number.is_finite()).map_or(as_text, Value::from));
             return Ok(parameter.print(value.map_err(at)?).unwrap_or_default());
         };
-        let only = |fits: &dyn Fn(&str) -> bool| {
-            let mut levels = (0..choices.values.len())
-                .filter(|&level| fits(label(&choices.values[level]).trim()));
-            levels.next().filter(|_| levels.next().is_none())
-        };
-        let level = choices
-            .find(&as_text)
-            .or_else(|| choices.find(&Value::from(number?)))
-            .or_else(|| only(&|label| label == text.trim()))
-            .or_else(|| only(&|label| label.to_lowercase() == text.trim().to_lowercase()))
-            // A spreadsheet turns the label "007" into 7.
-            .or_else(|| only(&|label| number.is_some() && label.parse().ok() == number));
-        match level {
+        match choices.find_cell(text, number) {
             Some(level) => Ok(choices.values[level].clone()),
             None => parameter.read(&as_text).map(|_| as_text).map_err(at),
         }

@@ -4,7 +4,7 @@
 //! trial point is projected onto the comparisons that hold at the start.
 
 use super::block::{Block, Frame};
-use super::neighbours::COARSE_LEVELS;
+
 use super::range::Range;
 use super::{Ascent, Point, Region, Surface};
 use crate::rules::logic::Atom;
@@ -93,9 +93,7 @@ fn sliders<'a>(
     }
     let slider = |index: usize| {
         let (parameter, value) = (&space.parameters[index], start.0[index]);
-        let range = parameter
-            .range()
-            .filter(|range| range.levels().is_none_or(|levels| levels > COARSE_LEVELS))?;
+        let range = parameter.fine_range()?;
         let column = parameter.column;
         let (mut low, mut high) = (range.feature(range.min), 1.0_f64);
         if let Some((lower, upper)) = ascent.window {
@@ -238,6 +236,8 @@ impl Slide<'_> {
         let mut recent = [top; MEMORY];
         let mut step = self.stop.first_step / steepest(&slopes);
         let mut small_gains = 0;
+        let is_curved =
+            self.tracks.iter().flat_map(|track| &track.atoms).any(|atom| !atom.is_linear());
         for iteration in 0..self.stop.iterations {
             let floor = recent.into_iter().fold(f64::INFINITY, f64::min);
             let accepted =
@@ -254,8 +254,8 @@ impl Slide<'_> {
                 (to[slider.index] - here[slider.index]) / slider.unit(here[slider.index])
             });
             let moved: Vec<f64> = moved.collect();
-            let gain = (height - recent[iteration.saturating_sub(1) % MEMORY]).abs();
-            small_gains = if gain < self.stop.gain { small_gains + 1 } else { 0 };
+            let gain = height - recent[iteration.saturating_sub(1) % MEMORY];
+            small_gains = if gain.abs() < self.stop.gain { small_gains + 1 } else { 0 };
             recent[iteration % MEMORY] = height;
             if height > top {
                 top = height;
@@ -268,8 +268,12 @@ impl Slide<'_> {
             }
             // Barzilai and Borwein's step: the inverse of the curvature along the last move.
             let length: f64 = moved.iter().map(|part| part * part).sum();
-            let bend: f64 =
+            let mut bend: f64 =
                 (0..moved.len()).map(|at| moved[at] * (slopes[at] - next_slopes[at])).sum();
+            if is_curved {
+                // A curved rule bends the path too, which shows in the gain and not in the slopes.
+                bend = bend.max(2.0 * (length / step - gain));
+            }
             step = if bend > 0.0 { (length / bend).min(1e3 * step) } else { 3.0 * step };
             (here, slopes) = (to, next_slopes);
         }

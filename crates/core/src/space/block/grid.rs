@@ -11,6 +11,9 @@ use crate::rules::sum::or_zero;
 const MAX_CANDIDATES: usize = 8;
 /// How often a step is taken at random, to leave a cycle.
 const NOISE: f64 = 0.15;
+/// After this many single steps, pairs of members are moved by up to `PAIR_REACH` steps.
+const PATIENCE: usize = 8;
+const PAIR_REACH: isize = 96;
 
 impl Block {
     fn is_stepped(&self, member: usize, frame: &Frame) -> bool {
@@ -40,7 +43,7 @@ impl Block {
         let any_fluid = (0..values.len()).any(|member| fluid.moves(member));
         let steps = if any_fluid { 6 } else { 48 };
         let mut last = None;
-        for _ in 0..(50_000 / self.cost).clamp(2, steps) {
+        for step in 0..(50_000 / self.cost).clamp(2, steps) {
             if any_fluid {
                 let before = values.to_vec();
                 if fluid.project(atoms, None, values) {
@@ -51,6 +54,9 @@ impl Block {
             let broken: Vec<&Atom> =
                 atoms.iter().copied().filter(|atom| !atom.holds(values)).collect();
             let Some(atom) = broken.choose(rng) else { return true };
+            if step >= PATIENCE && self.solve_pair(atom, atoms, frame, values, rng) {
+                return true;
+            }
             let Some((member, value)) = self.best_step(atom, atoms, frame, values, last, rng)
             else {
                 continue;
@@ -88,6 +94,45 @@ impl Block {
         for member in (0..values.len()).filter(|&member| open[member]) {
             values[member] = self.nearest_in(member, frame, values[member]);
         }
+    }
+
+    /// Moves a random member ever further, until another can meet a linear equality exactly. With uneven coefficients,
+    /// as in `1.07*a + 0.93*b == 100`, the legal points are too far apart for single steps.
+    fn solve_pair(
+        &self,
+        broken: &Atom,
+        atoms: &[&Atom],
+        frame: &Frame,
+        values: &mut [f64],
+        rng: &mut Rng,
+    ) -> bool {
+        let mut terms = broken.sum.terms.clone();
+        terms.retain(|term| {
+            broken.is_linear() && broken.is_equality() && self.is_stepped(term.0, frame)
+        });
+        terms.shuffle(rng);
+        let [(first, a), (second, b), ..] = terms[..] else { return false };
+        let (before, excess) = ((values[first], values[second]), broken.sum.value(values));
+        let parameter = &self.parameters[first];
+        let (level, levels) = (parameter.level_near(before.0), parameter.levels());
+        for offset in (1..=PAIR_REACH).flat_map(|offset| [offset, -offset]) {
+            let Some(level) =
+                level.checked_add_signed(offset).filter(|&level| Some(level) < levels)
+            else {
+                continue;
+            };
+            let moved = parameter.value_at(level).clamp(frame.low[first], frame.high[first]);
+            let wanted = before.1 - (excess + a * (moved - before.0)) / b;
+            let follower = self.nearest_in(second, frame, wanted);
+            if (follower - wanted).abs() <= 1e-9 * (frame.high[second] - frame.low[second]) {
+                (values[first], values[second]) = (moved, follower);
+                if atoms.iter().all(|atom| atom.holds(values)) {
+                    return true;
+                }
+            }
+        }
+        (values[first], values[second]) = before;
+        false
     }
 
     /// The move of one member towards meeting `broken` that leaves the least violation in all, and does not undo `last`.
@@ -191,6 +236,15 @@ impl Block {
             .filter(|entry| entry.value != 0.0)
             .map(|entry| &self.rows[entry.row]);
         let Some(row) = rows.find(|row| !row.holds(values)) else { return Vec::new() };
+        // With too many parts in use, only one that drops out can help, and that is a move of its own.
+        if self.rows.iter().any(|row| {
+            row.sum.terms.is_empty()
+                && !row.is_equality()
+                && values[moved] != 0.0
+                && !row.holds(values)
+        }) {
+            return Vec::new();
+        }
         let excess = row.sum.value(values);
         let mut partners = Vec::new();
         for &(member, a) in &row.sum.terms {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Block, Entry, Supply};
+use crate::rules::logic::TOLERANCE;
 use crate::rules::sum::or_zero;
 
 /// The work after which listing gives up, beside what the listed points themselves take.
@@ -91,9 +92,9 @@ impl Lister<'_> {
         if parameter.has_zero_gap() {
             self.assign(member, 0.0)?;
         }
-        let (mut low, mut high) = parameter.bounds();
+        let ((mut low, mut high), mut noise) = (parameter.bounds(), 0.0_f64);
         for entry in block.roles[member].entries.iter().filter(|entry| entry.value != 0.0) {
-            let ((least, most), (lowest, highest, _)) =
+            let ((least, most), (lowest, highest, error)) =
                 (block.span(member, entry), self.reach[entry.row]);
             let top = least - lowest - entry.count.min(0.0);
             let bottom = if block.rows[entry.row].is_equality() {
@@ -104,22 +105,27 @@ impl Lister<'_> {
             let (a, b) = (bottom / entry.value, top / entry.value);
             let (a, b) = if entry.value > 0.0 { (a, b) } else { (b, a) };
             (low, high) = (low.max(a), high.min(b));
+            noise = noise.max(error / entry.value.abs());
         }
         if parameter.levels().is_none() {
-            // A continuous member is finite only where the rows leave it a single value.
-            let noise = 1e-12 * low.abs().max(high.abs());
-            return match high - low {
-                width if width > noise => None,
-                width if width < -noise => Some(()),
-                _ => self.assign(
-                    member,
-                    parameter.nearest(format!("{low:.12e}").parse().unwrap_or(low)),
-                ),
+            return if high - low < -noise {
+                Some(())
+            } else {
+                self.assign_only(member, low, high)
             };
         }
         let first = parameter.level_near(low).max(usize::from(parameter.has_zero_gap()));
         (first..=parameter.level_near(high))
             .try_for_each(|level| self.assign(member, parameter.value_at(level)))
+    }
+
+    /// A continuous member is finite only where the rows leave it a single value.
+    fn assign_only(&mut self, member: usize, low: f64, high: f64) -> Option<()> {
+        ((high - low).abs() <= TOLERANCE * low.abs()).then_some(())?;
+        let (value, before) = (format!("{low:.12e}").parse().unwrap_or(low), self.found.len());
+        self.assign(member, self.block.parameters[member].nearest(value))?;
+        // If that value fails, rounding may be to blame, so nothing is proven.
+        (self.found.len() > before).then_some(())
     }
 
     fn assign(&mut self, member: usize, value: f64) -> Option<()> {

@@ -115,7 +115,7 @@ impl Block {
             _ => (problem.add_var(0.0, (0.0, 1.0)), max - min, 1.0),
         };
         if optional {
-            problem.add_constraint(&[(amount, 1.0), (on, -most)], ComparisonOp::Le, 0.0);
+            problem.add_constraint([(amount, 1.0), (on, -most)], ComparisonOp::Le, 0.0);
         }
         Model { value: vec![(on, min), (amount, unit)], nonzero: vec![(on, 1.0)] }
     }

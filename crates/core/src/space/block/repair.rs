@@ -221,9 +221,13 @@ impl<'a> Attempt<'a, '_> {
             // A comparison that holds still binds the numbers, so a category that holds is better.
             Logic::Atom(atom) if atom.holds(self.values) => 1e-12,
             Logic::Atom(atom) => {
-                let free =
-                    atom.sum.gradient(self.values).into_iter().filter(|term| !self.locks[term.0]);
-                let reach = free.map(|(at, a)| {
+                let mut free = atom.sum.gradient(self.values);
+                free.retain(|term| !self.locks[term.0]);
+                if free.is_empty() {
+                    let is_settled = atom.is_linear() && atom.sum.counts.is_empty();
+                    return if is_settled { f64::INFINITY } else { BLIND_DISTANCE };
+                }
+                let reach = free.into_iter().map(|(at, a)| {
                     (a * self.block.parameters[at].slope(or_zero(self.values[at]))).powi(2)
                 });
                 (atom.sum.value(self.values).abs() / reach.sum::<f64>().sqrt()).min(BLIND_DISTANCE)

@@ -13,7 +13,7 @@ use crate::rules::sum::Term;
 const ZERO_SHARE: f64 = 0.25;
 const MAX_SHRINKS: usize = 8;
 /// The most steps of one member that are tried in search of a whole number of steps for its partners.
-const MAX_STRIDE: usize = 256;
+const MAX_STRIDE: usize = 24;
 
 pub(super) struct Walk<'a> {
     block: &'a Block,
@@ -26,6 +26,8 @@ pub(super) struct Walk<'a> {
     direction: Vec<Term>,
     /// The members to change and their new values; after `swap`, their old ones.
     changes: Vec<Term>,
+    /// The steps of the last direction did not fit together.
+    jammed: bool,
     /// Zero between uses.
     rates: Vec<f64>,
 }
@@ -43,6 +45,7 @@ impl<'a> Walk<'a> {
             sums: Vec::new(),
             direction: Vec::new(),
             changes: Vec::new(),
+            jammed: false,
             rates,
         }
     }
@@ -50,7 +53,13 @@ impl<'a> Walk<'a> {
     /// Enough moves to forget the start, and enough to set two samples apart.
     pub fn lengths(&self) -> (usize, usize) {
         let block = self.block;
-        let size = self.free.len();
+        // What a sparse mixture has to forget is the few parts in use.
+        let in_use = self
+            .free
+            .iter()
+            .filter(|term| !block.roles[term.0].switch || self.values[term.0] != 0.0);
+        let counted = block.rows.iter().any(|row| !row.sum.counts.is_empty());
+        let size = self.free.len().min(if counted { 12 + in_use.count() } else { usize::MAX });
         let repairs = block.roles.iter().any(|role| role.bound_to_curve);
         let work = if block.knots.is_empty() {
             1 + block.cost / block.roles.len() / 4
@@ -96,7 +105,7 @@ impl<'a> Walk<'a> {
         }
         let moved = block.direction(member, &self.values, self.locks, &mut self.direction, rng)
             && self.slide(rng);
-        if !moved && role.bound_to_curve {
+        if std::mem::take(&mut self.jammed) || (!moved && role.bound_to_curve) {
             self.jump(member, rng);
         }
     }
@@ -153,7 +162,13 @@ impl<'a> Walk<'a> {
         let (back, forth) = self.interval();
         let (mut low, mut high) =
             (from + (back * rate).min(forth * rate), from + (back * rate).max(forth * rate));
-        let stride = self.stride(leader, rate);
+        let step = parameter.step();
+        let Some(steps) = step.map_or(Some(1), |step| self.stride(step / rate)) else {
+            // Jumps are slow, and less even than slides.
+            self.jammed = rng.random_bool(0.25);
+            return false;
+        };
+        let stride = step.filter(|_| steps > 1).map(|step| step * steps as f64);
         for _ in 0..if back <= forth { MAX_SHRINKS } else { 0 } {
             let to = match stride {
                 None => parameter.quantile_between(low, high, rng.random()),
@@ -209,22 +224,16 @@ impl<'a> Walk<'a> {
         (back, forth)
     }
 
-    /// The least move of a stepped leader that also leaves its followers on their steps, if that is more than one step.
-    fn stride(&self, leader: usize, rate: f64) -> Option<f64> {
-        let step_of =
-            |member: usize| Some(self.block.parameters[member].range()?.grid.as_ref()?.step);
-        let step = step_of(leader)?;
-        let fits = |steps: usize| {
-            self.direction.iter().all(|&(member, own)| {
-                let count = step_of(member)
-                    .map_or(0.0, |theirs| (steps as f64 * step * own / (rate * theirs)).abs());
+    /// How often the leader's step, as a distance, must be taken to leave its followers on their steps too.
+    fn stride(&self, distance: f64) -> Option<usize> {
+        (1..=MAX_STRIDE).find(|&steps| {
+            self.direction.iter().all(|&(member, rate)| {
+                let count = self.block.parameters[member]
+                    .step()
+                    .map_or(0.0, |step| (steps as f64 * distance * rate / step).abs());
                 (count - (count + 0.5) as u64 as f64).abs() <= 1e-9 * count
             })
-        };
-        (1..=MAX_STRIDE)
-            .find(|&steps| fits(steps))
-            .filter(|&steps| steps > 1)
-            .map(|steps| steps as f64 * step)
+        })
     }
 
     /// The Metropolis test that keeps followers on a log scale uniform in their logarithm.
