@@ -14,6 +14,7 @@ mod scores;
 #[cfg(test)]
 mod tests;
 mod thompson;
+mod vote;
 
 use hypervolume::Hypervolume;
 use pointwise::Pointwise;
@@ -108,11 +109,12 @@ impl<'a> Aim<'a> {
     fn successes(&self) -> Vec<Box<dyn Term + 'a>> {
         let succeeds = self.outlook.success.iter().map(|surrogate| {
             Pointwise::boxed(surrogate, |fit| {
-                let edge = fit.warp.forward(0.0);
-                move |belief| scores::log_within(belief, edge, f64::INFINITY)
+                let (edge, noise) = (fit.warp.forward(0.0), fit.noise * knob!(SUCCNOISE, 1.0));
+                move |belief| scores::log_measured_above(belief, edge, noise) * knob!(CAUTION, 3.0)
             })
         });
-        succeeds.collect()
+        let vote = self.outlook.success.iter().map(|_| Box::new(vote::Vote::new(self.outlook)) as Box<dyn Term>);
+        succeeds.chain(vote).collect()
     }
 
     /// The one model to make larger and its best feasible value, where there are such.

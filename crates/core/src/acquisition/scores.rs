@@ -73,6 +73,13 @@ pub fn log_within(Belief { mean, sd }: Belief, low: f64, high: f64) -> Scored {
     }
 }
 
+/// The chance that a result, noise included, lies above `level`.
+pub fn log_measured_above(belief: Belief, level: f64, noise: f64) -> Scored {
+    let sd = (belief.sd * belief.sd + noise).sqrt();
+    let scored = log_within(Belief { sd, ..belief }, level, f64::INFINITY);
+    Scored { by_sd: scored.by_sd * belief.sd / sd, ..scored }
+}
+
 /// The upper confidence bound's lead over `level`, made positive by a softplus. That keeps its
 /// ranking of points, and lets chances multiply it.
 pub fn log_upper_bound(Belief { mean, sd }: Belief, level: f64, kappa: f64) -> Scored {

@@ -5,6 +5,7 @@ use super::selection::select;
 use super::{Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
 use crate::history::Entry;
+use crate::suggest::{features_of, squared_distance};
 use crate::{History, Outcome, Problem};
 
 /// A finished or pending point, as the models see it.
@@ -23,11 +24,13 @@ pub struct Outlook<'a> {
     pub learner: Method<'a>,
     /// By metric, of its value times [`Problem::sign`]. `None` until two of its values differ.
     pub metrics: Vec<Option<Surrogate>>,
-    /// Of +1 for success and −1 for failure, once there have been both.
+    /// Of a margin that is positive for success and negative for failure, once there have been both.
     pub success: Option<Surrogate>,
     /// The objectives that have a model.
     pub objectives: Vec<usize>,
     pub standings: Vec<Standing>,
+    /// The features of the failed trials.
+    pub failures: Vec<Vec<f64>>,
     /// By metric, the trials that its model was fitted to, in the model's order.
     pub trials: Vec<Vec<u64>>,
 }
@@ -53,11 +56,7 @@ impl<'a> Outlook<'a> {
         let (space, count) = (problem.space(), problem.metrics().len());
         let known: Vec<Known> = (select(problem, history, problem.plan().capacity).into_iter())
             .map(|id| (id, &history.finished()[&id]))
-            .map(|(id, entry)| Known {
-                id,
-                entry,
-                features: crate::suggest::features_of(space, &entry.point),
-            })
+            .map(|(id, entry)| Known { id, entry, features: features_of(space, &entry.point) })
             .collect();
         let everything: Option<Vec<Known>> = problem.plan().summarizes().then(|| {
             let features = |entry: &Entry| crate::suggest::features_of(space, &entry.point);
@@ -73,6 +72,7 @@ impl<'a> Outlook<'a> {
             success: None,
             objectives: Vec::new(),
             standings: Vec::new(),
+            failures: Vec::new(),
             trials: Vec::new(),
         };
         memory.metrics.resize_with(count, Default::default);
@@ -104,12 +104,11 @@ impl<'a> Outlook<'a> {
             (0..problem.objectives().len()).filter(|&j| outlook.metrics[j].is_some()).collect();
         outlook.success =
             success_data(&known).and_then(|data| outlook.learner.learn(&data, &mut memory.success));
-        for (row, trial) in known
-            .into_iter()
-            .enumerate()
-            .filter(|(_, trial)| !matches!(trial.entry.outcome, Outcome::Failed))
-        {
-            outlook.stand(Some(trial.id), trial.features, &estimated[row], &measured[row]);
+        for (row, trial) in known.into_iter().enumerate() {
+            match trial.entry.outcome {
+                Outcome::Failed => outlook.failures.push(trial.features),
+                _ => outlook.stand(Some(trial.id), trial.features, &estimated[row], &measured[row]),
+            }
         }
         outlook
     }
@@ -216,12 +215,21 @@ fn metric_data(problem: &Problem, known: &[Known], metric: usize) -> (Vec<usize>
     (rows, data)
 }
 
+/// Each trial's distance from the nearest with the other fate, negative if it failed. Plain ±1 would
+/// jump at the edge of the failing region, where this runs smoothly through zero.
 fn success_data(known: &[Known]) -> Option<Data> {
-    let labels: Vec<f64> = known
-        .iter()
-        .map(|trial| if matches!(trial.entry.outcome, Outcome::Failed) { -1.0 } else { 1.0 })
-        .collect();
-    labels.contains(&-1.0).then_some(())?;
+    let has_failed = |trial: &&Known| matches!(trial.entry.outcome, Outcome::Failed);
+    let (failed, succeeded): (Vec<&Known>, Vec<&Known>) = known.iter().partition(has_failed);
+    if failed.is_empty() || succeeded.is_empty() {
+        return None;
+    }
+    let margin = |trial: &Known| {
+        let (sign, others) = if has_failed(&trial) { (-1.0, &succeeded) } else { (1.0, &failed) };
+        let distances =
+            others.iter().map(|other| squared_distance(&trial.features, &other.features));
+        sign * distances.fold(f64::INFINITY, f64::min).powf(crate::knob!(MARGINPOW, 0.5))
+    };
+    let margins: Vec<f64> = known.iter().map(margin).collect();
     let features = known.iter().flat_map(|trial| &trial.features).copied().collect();
-    Data::new(known[0].features.len(), features, &labels, &[], Focus::Target(0.0))
+    Data::new(known[0].features.len(), features, &margins, &[], Focus::Target(0.0))
 }
