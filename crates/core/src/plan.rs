@@ -8,7 +8,7 @@ use crate::strategy::{
     Acquisition, Batch, Inference, InitialDesign, InitialTrials, Kappa, KernelName, KernelParts,
     KernelSpec, ModelKind, Noise, Optimizer, Strategy, Xi, is_auto,
 };
-use crate::{Invalid, did_you_mean, knob};
+use crate::{Invalid, did_you_mean};
 
 /// Beyond this many objectives, the boxes of exact hypervolume improvement are too many.
 const MOST_EHVI_OBJECTIVES: usize = 4;
@@ -38,6 +38,9 @@ pub struct Plan {
     pub starts_at_centre: bool,
     pub initial_trials: Choice<usize>,
     pub acquisition: Choice<Acquisition>,
+    /// Whether the search adds its own habits to the acquisition: a prior on where the optimum
+    /// lies, and leaving settled peaks. An acquisition that is asked for by name is used as it is.
+    pub is_guided: bool,
     pub xi: f64,
     /// At the start and at the end of the budget.
     pub kappa: (f64, f64),
@@ -84,8 +87,9 @@ impl Plan {
                 }
                 InitialDesign::Random => Choice { value: Design::Random, reason: AS_GIVEN },
             },
-            starts_at_centre: is_auto(&strategy.initial_design) && knob!(CENTRE, 1.0) > 0.0,
+            starts_at_centre: is_auto(&strategy.initial_design),
             initial_trials: initial_trials(strategy, setting),
+            is_guided: is_auto(&strategy.acquisition) && acquisition.value != Acquisition::Ucb,
             xi: xi(strategy.xi, acquisition.value)?,
             kappa: kappa(strategy.kappa, acquisition.value, setting)?,
             batch: batch(strategy.batch, setting)?,
@@ -138,8 +142,7 @@ fn initial_trials(strategy: &Strategy, setting: &Setting) -> Choice<usize> {
     if let InitialTrials::Count(count) = strategy.initial_trials {
         return Choice { value: count as usize, reason: AS_GIVEN };
     }
-    let wanted = ((setting.space.len() as f64 * knob!(INITD, 1.0)) as usize + 1)
-        .clamp(knob!(INITLO, 5.0) as usize, knob!(INITHI, 10.0) as usize);
+    let wanted = (setting.space.len() + 1).clamp(5, 10);
     let affordable = setting.budget.map_or(wanted, |budget| (budget / 3).clamp(2, 1000) as usize);
     Choice {
         value: wanted.min(affordable),

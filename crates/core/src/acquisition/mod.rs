@@ -8,7 +8,9 @@ mod hypervolume;
 mod knowledge;
 mod penalty;
 mod pointwise;
+mod preference;
 mod qei;
+mod restless;
 mod scalarize;
 mod scores;
 #[cfg(test)]
@@ -19,6 +21,7 @@ mod vote;
 use hypervolume::Hypervolume;
 use pointwise::Pointwise;
 pub use scalarize::Scalarized;
+use scores::log_improvement;
 
 use crate::knob;
 use crate::math::pareto;
@@ -62,6 +65,7 @@ pub struct Aim<'a> {
     pub scalarized: Option<&'a Scalarized>,
     /// Pending points that the models have not been conditioned on.
     pub penalized: &'a [Vec<f64>],
+
     /// The share of the budget that is spent.
     pub progress: f64,
 }
@@ -71,9 +75,10 @@ impl<'a> Aim<'a> {
         let mut terms = self.objective_terms();
         terms.extend(self.chances());
         terms.extend(self.penalizers());
-        if knob!(RIM, 0.0) > 0.0 {
-            terms.push(Box::new(penalty::Rim::new(self.outlook)));
+        if self.plan.is_guided {
+            terms.push(Box::new(preference::Preference::new(self.outlook)));
         }
+
         Sum(terms)
     }
 
@@ -113,7 +118,11 @@ impl<'a> Aim<'a> {
                 move |belief| scores::log_measured_above(belief, edge, noise) * knob!(CAUTION, 3.0)
             })
         });
-        let vote = self.outlook.success.iter().map(|_| Box::new(vote::Vote::new(self.outlook)) as Box<dyn Term>);
+        let vote = self
+            .outlook
+            .success
+            .iter()
+            .map(|_| Box::new(vote::Vote::new(self.outlook)) as Box<dyn Term>);
         succeeds.chain(vote).collect()
     }
 
@@ -131,9 +140,18 @@ impl<'a> Aim<'a> {
         }
     }
 
+    /// A margin that makes the search look for another hill.
+    fn ambition(&self) -> f64 {
+        if self.plan.is_guided && restless::is_restless(self.outlook) {
+            knob!(AMB, 0.1)
+        } else {
+            0.0
+        }
+    }
+
     /// None while nothing is feasible: then the chances alone lead the search.
     fn objective_terms(&self) -> Vec<Box<dyn Term + 'a>> {
-        let (outlook, xi) = (self.outlook, self.plan.xi);
+        let (outlook, xi) = (self.outlook, self.plan.xi + self.ambition());
         if self.plan.acquisition.value == Acquisition::Variance {
             let surrogates = outlook.objectives.iter().filter_map(|&j| outlook.metrics[j].as_ref());
             return surrogates
@@ -161,15 +179,9 @@ impl<'a> Aim<'a> {
                 move |belief| scores::log_upper_bound(belief, level, kappa)
             }),
             _ => Pointwise::boxed(surrogate, |fit| {
-                let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * knob!(AEI, 1.0));
+                let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * knob!(AEI, 2.0));
                 move |belief| {
-                    let shrink = knob!(SHRINK, 1.0);
-                    let mut scored = scores::log_improvement(
-                        crate::gp::Belief { sd: belief.sd * shrink, ..belief },
-                        level,
-                    );
-                    scored.by_sd *= shrink;
-                    scored + scores::log_worth_measuring(belief, noise)
+                    log_improvement(belief, level) + scores::log_worth_measuring(belief, noise)
                 }
             }),
         }]

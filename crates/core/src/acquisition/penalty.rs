@@ -1,10 +1,10 @@
-//! Terms that depend on where a point is, and not on the belief there.
+//! Keeps a point away from pending ones without changing the model.
 
 use super::Term;
-use crate::knob;
+
 use crate::math::dot;
 use crate::suggest::squared_distance;
-use crate::surrogate::{Outlook, Surrogate};
+use crate::surrogate::Surrogate;
 
 /// Local penalization (González et al., 2016), in the hard form of Alvi et al. (2019): a function
 /// no steeper than L cannot reach the best value within (gap + σ)/L of a pending point.
@@ -65,47 +65,6 @@ impl Term for Penalizers<'_> {
                 if (x - c).abs() <= 1.0 {
                     *slope += crowding / (1.0 + crowding) * (x - c) / squared;
                 }
-            }
-        }
-        total
-    }
-}
-
-/// A mild preference for the inside of the space. A GP is least sure at the rim and would spend
-/// most early trials there, though users set bounds around where they expect the optimum.
-pub struct Rim {
-    columns: Vec<usize>,
-    width: usize,
-    strength: f64,
-}
-
-impl Rim {
-    pub fn new(outlook: &Outlook) -> Self {
-        let columns = outlook.problem.space().columns();
-        let wide = |k: &usize| {
-            !columns[*k].categorical && columns[*k].levels.is_none_or(|levels| levels > 5)
-        };
-        let strength =
-            knob!(RIM, 0.0) * (10.0 / outlook.standings.len() as f64).powf(knob!(RIMDECAY, 0.0));
-        Self { columns: (0..columns.len()).filter(wide).collect(), width: columns.len(), strength }
-    }
-}
-
-impl Term for Rim {
-    fn add_values(&mut self, features: &[f64], totals: &mut [f64]) {
-        for (point, total) in features.chunks(self.width).zip(totals) {
-            *total += self.add_gradient(point, &mut []);
-        }
-    }
-
-    fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut total = 0.0;
-        let power = knob!(RIMPOW, 4.0) as i32;
-        for &k in &self.columns {
-            let u = 2.0 * features[k] - 1.0;
-            total -= self.strength * u.powi(power);
-            if let Some(slope) = gradient.get_mut(k) {
-                *slope -= self.strength * 2.0 * f64::from(power) * u.powi(power - 1);
             }
         }
         total

@@ -108,10 +108,10 @@ fn tame(values: &mut [f64], pivot: f64) {
 fn bend_limits(gaps: &[f64], focus: Focus) -> (f64, f64) {
     let mut distinct = sorted(gaps.iter().copied());
     distinct.dedup();
-    let median = quantile(&distinct, 0.5);
+    let median = quantile(&distinct, if focus == Focus::Best { knob!(POLEQ, 0.75) } else { 0.5 });
     let limit = |share: f64, distance: f64| (1.0 / (share * distance)).ln_1p().min(25.0);
     match focus {
-        Focus::Best => (-knob!(BENDLOW, 1.0), limit(knob!(POLE, 0.1), median)),
+        Focus::Best => (-knob!(BENDLOW, 1.0), limit(knob!(POLE, 0.3), median)),
         Focus::Limit(_) => {
             (-limit(knob!(CPOLE, 0.3), 1.0 - median), limit(knob!(CPOLE, 0.3), median))
         }

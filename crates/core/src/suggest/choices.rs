@@ -62,8 +62,14 @@ impl<'a> Choices<'a> {
             (plan.starts_at_centre && index == 0).then(|| self.region.centre(rng)).flatten();
         let block = plan.initial_trials.value.max(1);
         let index = index.saturating_sub(usize::from(plan.starts_at_centre));
-        let wanted = centre
-            .or_else(|| self.region.design(plan.initial_design.value, seed, index, block, rng));
+        let wanted = centre.or_else(|| {
+            let point = self.region.design(plan.initial_design.value, seed, index, block, rng)?;
+            if plan.starts_at_centre && index < block {
+                self.drawn_in(point, rng)
+            } else {
+                Some(point)
+            }
+        });
         if self.listed.is_none() {
             if wanted.as_ref().is_some_and(|point| self.is_free(point, taken)) {
                 return wanted;
@@ -86,6 +92,18 @@ impl<'a> Choices<'a> {
         let nearest = self.nearest(&listed, wanted, rng);
         self.listed = Some(listed);
         nearest
+    }
+
+    /// The first few points say more about the whole space when they keep off its rim.
+    fn drawn_in(&self, point: Point, rng: &mut Rng) -> Option<Point> {
+        let mut features = features_of(self.space, &point);
+        for (feature, column) in features.iter_mut().zip(self.space.columns()) {
+            // An ingredient that is left out stays out.
+            if column.has_interior() && *feature > 0.0 {
+                *feature = 0.5 + crate::knob!(INSET, 0.7) * (*feature - 0.5);
+            }
+        }
+        self.region.snap(&features, rng).or(Some(point))
     }
 
     fn nearest(&self, points: &[Point], wanted: Option<Point>, rng: &mut Rng) -> Option<Point> {

@@ -90,3 +90,10 @@ pub(crate) fn features_of(space: &Space, point: &Point) -> Vec<f64> {
 pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| ((a - b) * (a - b)).min(1.0)).sum()
 }
+
+impl crate::Column {
+    /// Whether it is numeric with enough levels that its ends are extremes, not ordinary choices.
+    pub(crate) fn has_interior(&self) -> bool {
+        !self.categorical && self.levels.is_none_or(|levels| levels > 5)
+    }
+}

@@ -115,7 +115,7 @@ impl Search {
         for start in starts(
             &fresh,
             &scales,
-            if is_first { knob!(STARTS, 4.0) } else { knob!(STARTS2, 3.0) } as usize,
+            if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 3.0) } as usize,
         ) {
             let (peak, _) = choices.region.ascend(&start.point, &mut surface, &ascent, rng);
             if is_free(&peak) {

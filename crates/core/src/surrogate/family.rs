@@ -1,10 +1,10 @@
 //! Builds models: the families that `auto` chooses among, and kernels that users spell out.
 
 use crate::gp::{Axis, Hyper, InputMap, Kernel, Model, Prior, Radial, Shape, Shear, Trend};
-use crate::knob;
 use crate::plan::Plan;
 use crate::space::Space;
 use crate::strategy::{KernelName, KernelSpec};
+use crate::{Problem, knob};
 
 const LEAST_NOISE: f64 = -23.0;
 
@@ -15,7 +15,8 @@ pub struct Family {
 }
 
 /// The models that a plan allows, the plainest first. Later ones only add to its hyperparameters.
-pub fn families(space: &Space, plan: &Plan) -> Vec<Family> {
+pub fn families(problem: &Problem) -> Vec<Family> {
+    let (space, plan) = (problem.space(), problem.plan());
     if plan.kernel.value != KernelSpec::default() {
         let mut builder = Builder::new(space, plan);
         let kernel = builder.spelled_out(&plan.kernel.value);
@@ -25,34 +26,30 @@ pub fn families(space: &Space, plan: &Plan) -> Vec<Family> {
         (0..space.columns().len()).filter(|&k| !space.columns()[k].categorical).collect();
     let family = |shape: Shape, sheared: bool| {
         let mut builder = Builder::new(space, plan);
-        let mut kernel = builder.radial(shape, |_| true, true);
-        if knob!(TREND, 1.0) > 0.0 && !numeric.is_empty() {
-            kernel = Kernel::Sum(vec![kernel, builder.trend(&numeric)]);
+        let mut parts = vec![builder.radial(shape, |_| true, true)];
+        if !numeric.is_empty() && knob!(TREND, 1.0) > 0.0 {
+            parts.push(builder.trend(&numeric));
+        }
+        if !numeric.is_empty() && problem.metrics().len() == 1 && knob!(RIPPLE, 1.0) > 0.0 {
+            parts.push(builder.ripples(numeric.len()));
+        }
+        if knob!(CATADD, 0.0) != 0.0 {
+            parts.extend(builder.main_effects());
         }
         let map = sheared.then(|| builder.shear(&numeric));
         let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
-        let handicap =
-            if sheared { knob!(SHEARCOST0, 1.0) + knob!(SHEARCOST, 0.5) * pairs } else { 0.0 }
-                + if shape == Shape::Rbf { knob!(RBFCOST, 0.0) } else { 0.0 };
-        Family { model: builder.finish(kernel, map), handicap }
+        let handicap = if sheared { 1.0 + knob!(SHEARCOST, 0.5) * pairs } else { 0.0 };
+        Family { model: builder.finish(Kernel::Sum(parts), map), handicap }
     };
-    let mask = knob!(FAM, 11.0) as usize;
-    let mut families = Vec::new();
-    for (bit, (shape, sheared)) in [
-        (Shape::Matern52, false),
-        (Shape::Rbf, false),
-        (Shape::Matern32, false),
-        (Shape::Matern52, true),
-        (Shape::Rbf, true),
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        if mask >> bit & 1 == 1
-            && (!sheared || (2..=knob!(SHEARD, 10.0) as usize).contains(&numeric.len()))
-        {
-            families.push(family(shape, sheared));
-        }
+    let mut families = vec![family(Shape::Matern52, false)];
+    if knob!(RBF, 1.0) > 0.0 {
+        families.push(family(Shape::Rbf, false));
+    }
+    if (2..=knob!(SHEARD, 10.0) as usize).contains(&numeric.len()) {
+        families.push(family(
+            if knob!(SHEARRBF, 0.0) > 0.0 { Shape::Rbf } else { Shape::Matern52 },
+            true,
+        ));
     }
     families
 }
@@ -68,13 +65,13 @@ impl<'a> Builder<'a> {
         let noise = match plan.deterministic {
             true => Hyper::fixed(LEAST_NOISE),
             false => Hyper::normal(
-                knob!(NOISE, -6.0),
+                knob!(NOISE, -4.5),
                 knob!(NOISESD, 3.0),
                 knob!(NOISELO, LEAST_NOISE),
                 0.5,
             ),
         };
-        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 3.0), -25.0, 25.0)] }
+        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 2.0), -25.0, 25.0)] }
     }
 
     pub fn add(&mut self, hyper: Hyper) -> usize {
@@ -89,12 +86,12 @@ impl<'a> Builder<'a> {
     /// A radial kernel on the parameters that `includes` picks by index.
     pub fn radial(&mut self, shape: Shape, includes: impl Fn(usize) -> bool, ard: bool) -> Kernel {
         let columns = self.space.columns();
-        let variance = self.add(Hyper::normal(knob!(SIG, 0.0), knob!(SIGSD, 2.0), -12.0, 14.0));
+        let variance = self.add(Hyper::normal(knob!(SIG, 0.0), knob!(SIGSD, 1.5), -12.0, 14.0));
         // Distances grow with the root of the dimension, and so does the expected length scale.
         let dimension =
             (0..self.space.len()).filter(|&parameter| includes(parameter)).count() as f64;
-        let typical = -2.0 * (knob!(LEN, 0.25) * dimension.sqrt()).ln();
-        let centre = self.add(Hyper::normal(typical, knob!(LENSD, 2.0), -14.0, 12.0));
+        let typical = -2.0 * (knob!(LEN, 0.3) * dimension.sqrt()).ln();
+        let centre = self.add(Hyper::normal(typical, knob!(LENSD, 1.4), -14.0, 12.0));
         let mut axes = Vec::new();
         for group in columns.chunk_by(|a, b| a.parameter == b.parameter) {
             for column in group {
@@ -105,7 +102,7 @@ impl<'a> Builder<'a> {
                 // A parameter's columns share its weight, and a mismatch counts as half of a range.
                 let offset = -(group.len() as f64).ln()
                     - if column.categorical { knob!(CATOFF, 1.4) } else { 0.0 };
-                let prior = Prior::Near { centre, offset, spread: knob!(SPREAD, 1.2) };
+                let prior = Prior::Near { centre, offset, spread: knob!(SPREAD, 1.5) };
                 let weight = if ard {
                     self.add(Hyper { start: typical + offset, lower: -14.0, upper: 12.0, prior })
                 } else {
@@ -123,6 +120,35 @@ impl<'a> Builder<'a> {
         let variances =
             means.map(|mean| self.add(Hyper::normal(mean, knob!(TSD, 2.5), mean - 12.0, 6.0)));
         Kernel::Trend(Trend { coordinates: coordinates.to_vec(), variances })
+    }
+
+    /// A weak, rough kernel with one short length scale. It takes up fine detail, which would
+    /// otherwise pass for noise or shorten the main kernel's length scales.
+    fn ripples(&mut self, dimension: usize) -> Kernel {
+        let variance = self.add(Hyper::normal(knob!(TWOVAR, -3.0), knob!(TWOSD, 2.5), -20.0, 12.0));
+        let weight =
+            self.add(Hyper::normal(knob!(TWOW, 5.0) - (dimension as f64).ln(), 2.0, -14.0, 14.0));
+        let axes = self.space.columns().iter().enumerate().map(|(coordinate, column)| Axis {
+            coordinate,
+            categorical: column.categorical,
+            weight,
+        });
+        Kernel::Radial(Radial { shape: Shape::Matern32, variance, axes: axes.collect() })
+    }
+
+    /// For each categorical parameter, an effect of its value whatever the others are.
+    fn main_effects(&mut self) -> Vec<Kernel> {
+        let columns = self.space.columns();
+        let weight = self.add(Hyper::fixed(4.0));
+        let effect = |coordinate: usize| {
+            let variance = self.add(Hyper::normal(knob!(CATADD, 0.0), 1.5, -14.0, 5.0));
+            Kernel::Radial(Radial {
+                shape: Shape::Rbf,
+                variance,
+                axes: vec![Axis { coordinate, categorical: true, weight }],
+            })
+        };
+        (0..columns.len()).filter(|&k| columns[k].categorical).map(effect).collect()
     }
 
     fn shear(&mut self, coordinates: &[usize]) -> Box<dyn InputMap> {

@@ -125,6 +125,12 @@ impl<'a> Outlook<'a> {
         self.standings.iter().filter(|standing| standing.violation == 0.0)
     }
 
+    /// With one objective, the feasible point whose estimate is best.
+    pub fn incumbent(&self) -> Option<&Standing> {
+        let ranked = self.feasible().filter(|standing| standing.utilities.len() == 1);
+        ranked.max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]))
+    }
+
     /// Takes in a point that has no result yet. Under `lie`, its objectives are taken to be average.
     pub fn expect(&mut self, features: Vec<f64>, lie: bool) {
         let problem = self.problem;
