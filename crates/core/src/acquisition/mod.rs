@@ -65,7 +65,6 @@ pub struct Aim<'a> {
     pub scalarized: Option<&'a Scalarized>,
     /// Pending points that the models have not been conditioned on.
     pub penalized: &'a [Vec<f64>],
-
     /// The share of the budget that is spent.
     pub progress: f64,
 }
@@ -168,6 +167,7 @@ impl<'a> Aim<'a> {
                 pareto::front(&utilities).into_iter().map(|i| utilities[i].clone()).collect();
             return vec![Box::new(Hypervolume::new(outlook, &front))];
         };
+        let can_fail = outlook.success.is_some();
         let kappa = self.plan.kappa.0 + self.progress * (self.plan.kappa.1 - self.plan.kappa.0);
         vec![match self.plan.acquisition.value {
             Acquisition::Pi => Pointwise::boxed(surrogate, |fit| {
@@ -181,7 +181,9 @@ impl<'a> Aim<'a> {
             _ => Pointwise::boxed(surrogate, |fit| {
                 let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * knob!(AEI, 2.0));
                 move |belief| {
-                    log_improvement(belief, level) + scores::log_worth_measuring(belief, noise)
+                    let scored =
+                        log_improvement(belief, level) + scores::log_worth_measuring(belief, noise);
+                    if can_fail { scores::with_fat_tail(scored) } else { scored }
                 }
             }),
         }]

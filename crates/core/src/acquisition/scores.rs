@@ -97,3 +97,11 @@ pub fn log_upper_bound(Belief { mean, sd }: Belief, level: f64, kappa: f64) -> S
 pub fn log_sd(Belief { sd, .. }: Belief) -> Scored {
     Scored { value: sd.ln(), by_mean: 0.0, by_sd: sd.recip() }
 }
+
+/// Keeps the order of log improvements, but narrows the gaps between hopeless ones. Otherwise a
+/// sure failure that promises a little would beat any safe point that promises next to nothing.
+pub fn with_fat_tail(scored: Scored) -> Scored {
+    let knee = crate::knob!(KNEE, -8.0);
+    let depth = (knee - scored.value).max(0.0);
+    Scored { value: scored.value.max(knee) - depth.ln_1p(), ..scored * (1.0 + depth).recip() }
+}

@@ -27,6 +27,21 @@ pub struct Ask {
     pub strategy: AskStrategy,
 }
 
+impl Ask {
+    fn shares_a_batch_with(&self, other: &Self) -> bool {
+        let Self { count: _, restriction, shared, candidates, allow_repeats, strategy } = self;
+        shared.is_empty()
+            && (restriction, shared, candidates, allow_repeats, strategy)
+                == (
+                    &other.restriction,
+                    &other.shared,
+                    &other.candidates,
+                    &other.allow_repeats,
+                    &other.strategy,
+                )
+    }
+}
+
 /// The circumstances of one call, which may serve several asks.
 pub struct Call<'a> {
     /// The trials ever created in the study. With the study's seed, it decides every draw.
@@ -69,7 +84,18 @@ pub fn suggest(
     call: &Call,
 ) -> Vec<Result<Vec<Suggestion>, Invalid>> {
     let mut round = round::Round::new(problem, history, memory, call);
-    asks.iter().map(|ask| round.serve(ask)).collect()
+    let mut answers = Vec::with_capacity(asks.len());
+    // Waiting workers mostly ask for the same thing, and one batch costs less than many.
+    for alike in asks.chunk_by(Ask::shares_a_batch_with) {
+        let merged = (alike.len() > 1)
+            .then(|| Ask { count: alike.iter().map(|ask| ask.count).sum(), ..alike[0].clone() });
+        let mut batch = round.serve(merged.as_ref().unwrap_or(&alike[0])).map(Vec::into_iter);
+        answers.extend(alike.iter().map(|ask| match &mut batch {
+            Ok(batch) => Ok(batch.take(ask.count).collect()),
+            Err(fault) => Err(fault.clone()),
+        }));
+    }
+    answers
 }
 
 /// Whether two points are so alike that running both at once would waste one.

@@ -90,7 +90,9 @@ impl Search {
         }
 
         let scales = length_scales(aim);
-        let share = if is_first { 1.0 } else { 0.25 };
+        // Each score costs n², and among many results one more choice matters less.
+        let effort = (knob!(EFFORT, 80.0) / aim.outlook.standings.len() as f64).clamp(0.3, 1.0);
+        let share = effort * if is_first { 1.0 } else { 0.25 };
         let mut points = choices.region.sample(rng, (knob!(GLOBAL, 192.0) * share) as usize);
         let anchors = anchors(aim.outlook);
         for _ in 0..(knob!(LOCAL, 128.0) * share) as usize {
@@ -100,7 +102,7 @@ impl Search {
             );
         }
         let mut fresh = candidates(points);
-        fresh.extend(self.pool.drain(..self.pool.len().min(32)));
+        fresh.extend(self.pool.drain(..self.pool.len().min((32.0 * effort) as usize)));
         score(&mut fresh, &mut surface);
         rank(&mut fresh);
 
@@ -115,7 +117,8 @@ impl Search {
         for start in starts(
             &fresh,
             &scales,
-            if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 3.0) } as usize,
+            (effort * if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 3.0) }).ceil()
+                as usize,
         ) {
             let (peak, _) = choices.region.ascend(&start.point, &mut surface, &ascent, rng);
             if is_free(&peak) {

@@ -102,7 +102,7 @@ fn failures_become_rare_and_the_optimum_beside_them_is_found() {
         late += points[30..].iter().filter(|x| fails(x)).count();
         assert!(best_of(&points, |x| if fails(x) { -1.0 } else { peak(x) }) > -2e-3);
     }
-    eprintln!("{early} {late}");
+
     assert!(late < early && late <= 25, "{early} early and {late} late failures in 100");
 }
 

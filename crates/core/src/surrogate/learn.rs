@@ -149,7 +149,7 @@ impl Learner {
         } else if lesson.trials == 0 || data.count() > 100 {
             1
         } else {
-            self.trials.abs_diff(lesson.trials).clamp(1, count)
+            self.trials.abs_diff(lesson.trials).clamp(1, count.min(knob!(DUE, 3.0) as usize))
         };
         for _ in 0..due {
             lesson.rounds += 1;

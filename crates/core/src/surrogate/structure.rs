@@ -21,13 +21,13 @@ pub fn families(problem: &Problem) -> Vec<Family> {
         (ModelKind::DeepKernel, _) => deep(problem),
         (ModelKind::Additive, _) => additive(problem, &Vec::from_iter(0..space.len())),
         _ if plan.inference.value == Inference::Mcmc => {
-            let mut model = family::families(space, plan).swap_remove(0).model;
+            let mut model = family::families(problem).swap_remove(0).model;
             if space.len() >= SPARSE_FROM {
                 expect_sparsity(&mut model);
             }
             model
         }
-        _ => return family::families(space, plan),
+        _ => return family::families(problem),
     };
     vec![Family { model, handicap: 0.0 }]
 }
