@@ -11,6 +11,7 @@ mod json;
 pub mod limits;
 mod serve;
 pub mod service;
+mod sheet;
 pub mod store;
 
 pub use serve::{Config, Server, StartError};

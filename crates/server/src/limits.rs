@@ -12,6 +12,10 @@ pub const BULK_BODY: usize = 128 * MIB;
 pub const ROWS: usize = 100_000;
 /// A parsed JSON value takes about 100 bytes, however short its text.
 pub const JSON_ITEMS: usize = 8_000_000;
+/// Of a CSV body. Spreadsheets stop at the same number.
+pub const COLUMNS: usize = 16_384;
+/// In a CSV body, those of empty cells included.
+pub const SEPARATORS: usize = 16_000_000;
 pub const METRICS: usize = 256;
 pub const COUNT: usize = 1_000;
 pub const PAGE: usize = 10_000;

@@ -1,6 +1,7 @@
 //! The shapes of requests and replies. Their comments are the OpenAPI document's text.
 
 mod observation;
+mod sheet;
 mod study;
 mod suggestion;
 mod time;
@@ -9,6 +10,7 @@ mod trial;
 use std::collections::BTreeMap;
 
 pub use observation::*;
+pub use sheet::*;
 pub use study::*;
 pub use suggestion::*;
 pub use time::Time;

@@ -124,6 +124,8 @@ pub struct Observation {
     #[serde(default)]
     #[schema(value_type = Object)]
     pub metadata: Metadata,
+    #[serde(skip)]
+    pub restored: Option<super::Restored>,
 }
 
 /// Stored all or nothing.

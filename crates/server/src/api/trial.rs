@@ -225,6 +225,12 @@ pub struct TrialQuery {
     /// The most to return (1,000).
     #[param(minimum = 1, maximum = 10000)]
     pub limit: Option<usize>,
+    /// `csv` exports all of them, unpaged. With `state=pending` it is a worksheet.
+    #[param(inline)]
+    pub format: Option<super::Format>,
+    /// `comma` writes CSV with semicolons and decimal commas.
+    #[param(inline)]
+    pub decimal: Option<super::Decimal>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -1,6 +1,7 @@
 //! The routes. A handler checks the caller, reads the request, calls the service and nothing else.
 
 mod best;
+mod csv;
 pub mod extract;
 mod health;
 mod observe;

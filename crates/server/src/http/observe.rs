@@ -4,28 +4,40 @@ use axum::extract::State;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::App;
-use super::extract::{BulkPayload, NoQuery, Query, StudyName};
-use crate::api::{Observations, ObserveRequest, Recorded};
+use super::extract::{BulkPayload, Query, StudyName};
+use super::{App, csv};
+use crate::api::{Format, Observations, ObserveRequest, Recorded, SheetQuery};
 use crate::auth::{Caller, Role};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::service::{Batch, Reply};
+use crate::sheet;
 
 /// Tell what happened
 ///
 /// Stored all or nothing. The same result twice changes nothing, and a different one is a 409.
-#[utoipa::path(post, path = "/v1/studies/{name}/observe", tag = "loop", request_body = ObserveRequest, responses(
+/// A CSV body is a worksheet filled in, an export, or past data with no `trial` column.
+#[utoipa::path(post, path = "/v1/studies/{name}/observe", tag = "loop", params(SheetQuery),
+    request_body(content((ObserveRequest = "application/json"), (String = "text/csv"))), responses(
     (status = 200, description = "The data is durable.", body = Recorded),
 ))]
 pub async fn observe(
     State(app): State<App>,
     caller: Caller,
     StudyName(name): StudyName,
-    _: Query<NoQuery>,
+    Query(options): Query<SheetQuery>,
     body: BulkPayload,
 ) -> Result<Reply> {
     caller.require(Role::Worker, &name)?;
-    app.service.observe(&name, read_json(&body)?, body.idempotency_key(&caller)?).await
+    let key = body.idempotency_key(&caller)?;
+    let is_csv = || csv::is_csv(&body.headers, &body.bytes);
+    if options.format.map_or_else(is_csv, |format| format == Format::Csv) {
+        let file = (&body.bytes[..], csv::charset(&body.headers));
+        return sheet::import(&app.service, &name, file, options, key).await;
+    }
+    if options.decimal.is_some() || options.percent.is_some() {
+        return Err(Error::invalid("", "`decimal` and `percent` are for a CSV body"));
+    }
+    app.service.observe(&name, read_json(&body)?, key).await
 }
 
 /// Finds the form first, so that an error names a field instead of saying that neither form fits.

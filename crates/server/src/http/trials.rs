@@ -1,14 +1,15 @@
 //! Routes for trials and their progress.
 
 use axum::extract::State;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::extract::{NoQuery, Payload, Query, StudyName, TrialId};
-use super::{App, ok};
+use super::{App, csv, ok};
 use crate::api::{
-    Corrected, Correction, PageQuery, Progress, QueueRequest, Recorded, ReportPage, Trial,
-    TrialPage, TrialQuery, Verdict,
+    Corrected, Correction, FormatQuery, PageQuery, Progress, QueueRequest, Recorded, ReportPage,
+    Trial, TrialPage, TrialQuery, Verdict,
 };
 use crate::auth::{Caller, Role};
 use crate::error::Result;
@@ -16,17 +17,21 @@ use crate::service::Reply;
 
 /// List trials
 #[utoipa::path(get, path = "/v1/studies/{name}/trials", tag = "trials", params(TrialQuery), responses(
-    (status = 200, description = "In id order.", body = TrialPage),
+    (status = 200, description = "In id order.", content((TrialPage = "application/json"), (String = "text/csv"))),
 ))]
 pub async fn list_trials(
     State(app): State<App>,
     caller: Caller,
     StudyName(name): StudyName,
     Query(filter): Query<TrialQuery>,
-) -> Result<Reply> {
+) -> Result<Response> {
     caller.require(Role::Reader, &name)?;
-    let page = app.service.current(&name).await?.trials(&filter).await?;
-    Ok(ok(page.trials.len(), &page))
+    let study = app.service.current(&name).await?;
+    if let Some(decimal) = (FormatQuery { format: filter.format, decimal: filter.decimal }).csv()? {
+        return csv::export(study, filter, decimal).await;
+    }
+    let page = study.trials(&filter).await?;
+    Ok(ok(page.trials.len(), &page).into_response())
 }
 
 /// Queue points of your own

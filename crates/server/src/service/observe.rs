@@ -245,11 +245,19 @@ fn from_elsewhere(draft: &Draft, told: &Observation, notes: &mut Vec<String>) ->
             "send the `trial` that this is about, or `parameters` for a result from elsewhere";
         return Err(Error::invalid("trial", message));
     }
-    let read = draft.blueprint.problem.space().read(&told.parameters);
-    notes.extend(read.map_err(|fault| fault.under("parameters"))?.1);
+    if told.restored.is_none() {
+        let read = draft.blueprint.problem.space().read(&told.parameters);
+        notes.extend(read.map_err(|fault| fault.under("parameters"))?.1);
+    }
     let mut parameters = told.parameters.clone();
     parameters.retain(|_, value| !value.is_null());
-    let trial = draft.new_trial(State::Pending, Source::Observed, parameters)?;
+    let mut trial = draft.new_trial(State::Pending, Source::Observed, parameters)?;
+    if let Some(restored) = told.restored {
+        trial.excluded = restored.excluded;
+        if restored.completed {
+            trial.finish(State::Completed, draft.now);
+        }
+    }
     Ok(Trial { key: told.key.clone(), ..trial })
 }
 

@@ -1,0 +1,402 @@
+//! Turning the rows of a sheet into observations, and storing them all or not at all.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::columns::{Column, Role};
+use super::notation::Notation;
+use super::parameters::ParameterReader;
+use super::table::{Row, Table};
+use super::text::{boolean, counted, ending, is_no_value, is_summary, keyword, quoted, trim};
+use crate::api::{Ending, Observation, Reading, Restored, SheetQuery, State, Trial, TrialQuery};
+use crate::error::{Error, Result};
+use crate::service::{Batch, Blueprint, Current, IdempotencyKey, Reply, Service, offload};
+use crate::{json, limits};
+
+/// The faults that one refusal lists, so that a file need not be sent once for each.
+const FAULTS: usize = 20;
+
+pub async fn import(
+    service: &Service,
+    name: &str,
+    (bytes, charset): (&[u8], Option<&str>),
+    options: SheetQuery,
+    key: Option<IdempotencyKey>,
+) -> Result<Reply> {
+    let study = service.current(name).await?;
+    let mut table = offload(bytes.len() / 64, || Table::read(bytes, charset, &study.blueprint))?;
+    let batch = observations(&study, &table, options).await;
+    table.rows = Vec::new();
+    let stored = async { service.observe(name, batch?, key).await };
+    stored.await.map_err(|error| with_column(error, &table.columns, &study.blueprint))
+}
+
+async fn observations(study: &Current, table: &Table, options: SheetQuery) -> Result<Batch> {
+    let identify = Identifier::new(study, table);
+    let ids = offload(table.rows.len(), || {
+        let mut ids: Vec<_> =
+            table.rows.iter().filter_map(|row| identify.row(row).ok()?.trial).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    });
+    let trials = study.trials_by_id(&ids).await?;
+    let mut earlier = Vec::new();
+    if table.rows.iter().any(|row| row.cells.as_slice().contains(['%', '％'])) {
+        let filter =
+            TrialQuery { state: Some(State::Completed), limit: Some(200), ..TrialQuery::default() };
+        earlier = study.trials(&filter).await?.trials;
+    }
+    offload(table.rows.len(), || {
+        let notation = Notation::new(table, options, &earlier);
+        let reader = RowReader {
+            blueprint: &study.blueprint,
+            table,
+            identify,
+            notation: &notation,
+            parameters: ParameterReader::new(&study.blueprint, table, &notation),
+            trials: trials.iter().map(|trial| (trial.id, trial)).collect(),
+            by_settings: HashMap::new(),
+            warnings: table.warnings.clone(),
+        };
+        reader.read_all()
+    })
+}
+
+/// Names the column in an error whose path, such as `row 7.values.yield`, names a field.
+fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> Error {
+    let locate = || {
+        let [fault] = error.errors.as_slice() else { return None };
+        let (row, field) = fault.path.strip_prefix("row ")?.split_once('.')?;
+        let role = match field.split_once('.') {
+            Some(("values", name)) => Role::Metric(name.to_owned()),
+            Some(("stderr", name)) => Role::Stderr(name.to_owned()),
+            Some(("parameters", name)) => {
+                Role::Parameter(blueprint.problem.space().find(name).ok()?)
+            }
+            _ if field == "state" => Role::State,
+            _ if field == "key" => Role::Key,
+            _ => Role::Parameter(blueprint.problem.space().find(field).ok()?),
+        };
+        let column = columns.iter().find(|column| column.role == role)?;
+        Some(Error::at(error.code, column.place(row.parse().ok()?), &fault.message))
+    };
+    locate().unwrap_or(error)
+}
+
+/// Which trial a row is about.
+struct Identity {
+    trial: Option<u64>,
+    key: Option<String>,
+    /// The row is from another study's export.
+    is_foreign: bool,
+}
+
+struct Identifier<'a> {
+    trial: Option<&'a Column>,
+    key: Option<&'a Column>,
+    origin: Option<&'a Column>,
+    own_origin: String,
+    last_id: u64,
+}
+
+impl<'a> Identifier<'a> {
+    fn new(study: &Current, table: &'a Table) -> Self {
+        let find = |role| table.columns.iter().find(|column| column.role == role);
+        Self {
+            trial: find(Role::Trial),
+            key: find(Role::Key),
+            origin: find(Role::Origin),
+            own_origin: super::origin(study),
+            last_id: study.head.tally.last_id,
+        }
+    }
+
+    fn row(&self, row: &Row) -> Result<Identity> {
+        let text =
+            |column: Option<&Column>| Some(column?.cell(row)).filter(|cell| !cell.is_empty());
+        let key = text(self.key).map(str::to_owned);
+        let (Some(column), Some(cell)) = (self.trial, text(self.trial)) else {
+            return Ok(Identity { trial: None, key, is_foreign: false });
+        };
+        let refuse = |fault: String| {
+            let cure = "for a result from elsewhere, leave the cell empty or rename the column";
+            Error::invalid(column.place(row.number), format!("{fault}; {cure}"))
+        };
+        // An id has no fraction, so `1,234` separates thousands. Only `1.000` has two readings.
+        let readings = column.numeral(row).filter(|numeral| !numeral.percent).into_iter();
+        let readings = readings.flat_map(|numeral| numeral.readings()).map(|figure| figure.value);
+        let ids: Vec<_> =
+            readings.filter(|id| id.fract() == 0.0 && *id >= 1.0).map(|id| id as u64).collect();
+        let id = match ids[..] {
+            [id] => id,
+            [id, thousands] if thousands > self.last_id && text(self.origin).is_none() => id,
+            _ => return Err(refuse(format!("{} is not clearly a trial's id", quoted(cell)))),
+        };
+        if let Some(origin) =
+            text(self.origin).filter(|origin| !origin.eq_ignore_ascii_case(&self.own_origin))
+        {
+            // The key keeps a second import from adding it again, here or back where it came from.
+            let key = key.unwrap_or_else(|| format!("{origin}/{id}"));
+            let home = key
+                .strip_prefix(&self.own_origin)
+                .and_then(|id| id.strip_prefix('/')?.parse().ok());
+            return Ok(match home.filter(|id| (1..=self.last_id).contains(id)) {
+                Some(id) => Identity { trial: Some(id), key: None, is_foreign: false },
+                None => Identity { trial: None, key: Some(key), is_foreign: true },
+            });
+        }
+        if id > self.last_id {
+            return Err(refuse(format!("this study has no trial {id}")));
+        }
+        Ok(Identity { trial: Some(id), key, is_foreign: false })
+    }
+}
+
+struct RowReader<'a> {
+    blueprint: &'a Blueprint,
+    table: &'a Table,
+    identify: Identifier<'a>,
+    notation: &'a Notation<'a>,
+    parameters: ParameterReader<'a>,
+    trials: HashMap<u64, &'a Trial>,
+    /// The ids of `trials` by their parameters, once a row has departed from its own.
+    by_settings: HashMap<String, u64>,
+    warnings: Vec<String>,
+}
+
+impl<'a> RowReader<'a> {
+    fn read_all(mut self) -> Result<Batch> {
+        let (mut observations, mut numbers, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut skipped, mut unlisted) = (0, 0);
+        for (index, row) in self.table.rows.iter().enumerate() {
+            if let Some(kind) = self.decoration(row, index == 0) {
+                self.warnings.push(format!("row {}: skipped as a row of {kind}", row.number));
+                continue;
+            }
+            match self.read(row) {
+                Ok(Some(observation)) => {
+                    observations.push(observation);
+                    numbers.push(row.number);
+                }
+                Ok(None) => skipped += 1,
+                Err(fault) => faults.push(with_column(fault, &self.table.columns, self.blueprint)),
+            }
+            if faults.len() == FAULTS {
+                break;
+            }
+            unlisted += self.warnings.len().saturating_sub(limits::WARNINGS);
+            self.warnings.truncate(limits::WARNINGS);
+        }
+        if let Some(first) = faults.first() {
+            let more = if faults.len() > 1 { " (`errors` lists more)" } else { "" };
+            let errors = faults.iter().flat_map(|fault| fault.errors.clone()).collect();
+            return Err(Error {
+                detail: format!("{}{more}", first.detail),
+                errors,
+                ..first.clone()
+            });
+        }
+        let mut warnings = self.warnings;
+        if skipped > 0 {
+            warnings.insert(
+                0,
+                format!("skipped {} with no result and no state", counted(skipped, "row")),
+            );
+        }
+        warnings
+            .extend((unlisted > 0).then(|| format!("and {unlisted} more warnings about cells")));
+        warnings.extend(
+            self.table.rows.is_empty().then(|| "there are no rows under the header".into()),
+        );
+        let place = Box::new(move |index: usize| format!("row {}", numbers[index]));
+        Ok(Batch { observations, place, warnings })
+    }
+
+    /// What a row is, if it is not data.
+    fn decoration(&self, row: &Row, is_first: bool) -> Option<&'static str> {
+        let mut filled = self.table.columns.iter().filter(|column| !column.cell(row).is_empty());
+        let is_category =
+            |column: &Column| matches!(column.role, Role::Parameter(_)) && !column.is_numeric;
+        let is_listed = |column: &Column| match column.role {
+            Role::Parameter(at) => {
+                self.blueprint.problem.space().read_cell(at, column.cell(row), None).is_ok()
+            }
+            _ => false,
+        };
+        let first = filled.clone().next()?;
+        let has_category = || filled.clone().any(|column| is_category(column) && is_listed(column));
+        if is_summary(&keyword(first.cell(row))) && !has_category() {
+            let has_id = self.identify.trial.is_some_and(|column| column.numeral(row).is_some());
+            return (!has_id).then_some("statistics");
+        }
+        let is_unit = |column: &Column| {
+            let cell = trim(column.cell(row)).trim_start_matches(['(', '[']);
+            let has_number = cell
+                .trim_start_matches(|c: char| !c.is_alphanumeric())
+                .starts_with(char::is_numeric);
+            (cell.starts_with("1/") || !has_number) && ending(&keyword(cell)).is_none()
+        };
+        let is_units = is_first && !has_category() && filled.clone().all(is_unit);
+        (is_units && filled.any(|column| column.is_numeric)).then_some("units")
+    }
+
+    /// `None` if the row has no result and no state.
+    fn read(&mut self, row: &'a Row) -> Result<Option<Observation>> {
+        let identity = self.identify.row(row);
+        let trial =
+            identity.as_ref().ok().and_then(|identity| self.trials.get(&identity.trial?).copied());
+        let (mut told, mut excluded) = (Observation::default(), false);
+        for column in self.table.columns.iter().filter(|column| !column.cell(row).is_empty()) {
+            let read = self.read_cell(column, row, trial, &mut told, &mut excluded);
+            read.map_err(|fault| Error::invalid(column.place(row.number), fault))?;
+        }
+        let mut results = told.values.keys().chain(told.stderr.keys());
+        if told.state.is_none() && !results.any(|name| self.blueprint.declares(name)) {
+            return Ok(None);
+        }
+        let identity = identity?;
+        (told.trial, told.key) = (identity.trial, identity.key);
+        match trial {
+            Some(trial) => self.compare(row, trial, &mut told, excluded)?,
+            None if identity.is_foreign || excluded => {
+                told.parameters = self.parameters.restored(row, &mut self.warnings)?;
+                let completed = told.state == Some(Ending::Completed)
+                    && !told.values.is_empty()
+                    && !told.values.keys().any(|name| self.blueprint.declares(name));
+                told.restored = Some(Restored { excluded, completed });
+            }
+            None => told.parameters = self.parameters.all(row)?,
+        }
+        Ok(Some(told))
+    }
+
+    fn compare(
+        &mut self,
+        row: &'a Row,
+        trial: &Trial,
+        told: &mut Observation,
+        excluded: bool,
+    ) -> Result<()> {
+        let (at, id) = (row.number, trial.id);
+        told.parameters = self.parameters.changes(row, trial, &mut self.warnings)?;
+        if !told.parameters.is_empty() {
+            if self.by_settings.is_empty() {
+                self.by_settings = self
+                    .trials
+                    .values()
+                    .map(|trial| (json::text(&trial.parameters), trial.id))
+                    .collect();
+            }
+            let mut run = trial.parameters.clone();
+            run.extend(told.parameters.clone());
+            if let Some(other) = self.by_settings.get(&json::text(&run)) {
+                self.warnings.push(format!(
+                    "row {at}: trial {id} is recorded with the parameters of trial {other}; was only a part of the sheet sorted?"
+                ));
+            }
+        }
+        // A result typed into an export, beside the state that the trial had then.
+        let is_news =
+            |name: &String| self.blueprint.declares(name) && !trial.values.contains_key(name);
+        if (trial.state, told.state) == (State::Abandoned, Some(Ending::Abandoned))
+            && told.values.keys().any(is_news)
+        {
+            told.state = None;
+        }
+        if excluded && !trial.excluded {
+            self.warnings.push(format!(
+                "row {at}: trial {id} is not excluded; only a PATCH of the trial does that"
+            ));
+        }
+        Ok(())
+    }
+
+    fn read_cell(
+        &mut self,
+        column: &Column,
+        row: &Row,
+        trial: Option<&Trial>,
+        told: &mut Observation,
+        excluded: &mut bool,
+    ) -> Result<(), String> {
+        let cell = column.cell(row);
+        match &column.role {
+            Role::Metric(name) => match self.number(column, row, trial.and_then(|trial| trial.values.get(name))) {
+                Ok(number) => told.values.extend(number.map(|number| (name.clone(), Reading(number)))),
+                Err(fault) => {
+                    let state = ending(&keyword(cell)).filter(|state| *state != Ending::Completed);
+                    set_state(told, state.ok_or(fault)?)?;
+                }
+            },
+            Role::Stderr(name) => {
+                let number = self.number(column, row, trial.and_then(|trial| trial.stderr.get(name)))?;
+                told.stderr.extend(number.filter(|number| !number.is_nan()).map(|number| (name.clone(), number)));
+            }
+            Role::State => match keyword(cell).as_str() {
+                word if is_no_value(word) || matches!(word, "queued" | "expired" | "running" | "nan") => {}
+                word => set_state(told, ending(word).ok_or_else(|| {
+                    format!("{} is not a state; use completed, failed, abandoned, stopped or nothing", quoted(cell))
+                })?)?,
+            },
+            Role::Excluded => {
+                let flag = boolean(&keyword(cell)).or(["0", "1"].contains(&cell).then_some(cell == "1"));
+                *excluded = flag.ok_or_else(|| format!("{} is neither true nor false", quoted(cell)))?;
+            }
+            Role::Reason => told.reason = Some(cell.to_owned()),
+            Role::Worker => told.worker = Some(cell.to_owned()),
+            Role::Note(name) => drop(told.metadata.insert(name.clone(), cell.into())),
+            Role::Metadata if let Ok(Value::Object(more)) = serde_json::from_str(cell) => told.metadata.extend(more),
+            Role::Metadata | Role::Unknown => drop(told.metadata.insert(column.title.clone(), cell.into())),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A measured number. `held` is the one that the trial has, which a spreadsheet may have rounded.
+    fn number(
+        &mut self,
+        column: &Column,
+        row: &Row,
+        held: Option<&f64>,
+    ) -> Result<Option<f64>, String> {
+        let cell = column.cell(row);
+        if let Some(numeral) = column.numeral(row) {
+            let figure = self.notation.settle(column.index, cell, numeral, None)?;
+            let held = held.filter(|&&held| figure.has_digits(3) && figure.is_rounding_of(held));
+            return Ok(Some(held.copied().unwrap_or(figure.value)));
+        }
+        let word = keyword(cell);
+        let number = word.parse::<f64>().ok().filter(|_| !word.contains(char::is_numeric));
+        let is_objective =
+            matches!(&column.role, Role::Metric(name) if self.blueprint.is_objective(name));
+        let meaning = match number {
+            Some(_) if is_objective => {
+                "fails the trial; leave the cell empty if it was not measured"
+            }
+            Some(_) => return Ok(number),
+            None if is_no_value(&word) => "is read as no value",
+            None if matches!(word.as_str(), "true" | "false") => {
+                return Ok(Some(f64::from(word == "true")));
+            }
+            None => {
+                return Err(format!(
+                    "{} is not a number; put remarks in a column of their own",
+                    quoted(cell)
+                ));
+            }
+        };
+        self.warnings.push(format!("{}: {} {meaning}", column.place(row.number), quoted(cell)));
+        Ok(number)
+    }
+}
+
+fn set_state(told: &mut Observation, state: Ending) -> Result<(), String> {
+    match told.state.replace(state) {
+        Some(other) if other != state => {
+            Err(format!("the row also says {}", State::from(other).name()))
+        }
+        _ => Ok(()),
+    }
+}
