@@ -25,7 +25,9 @@ fn measure(name: &str, count: usize, fields: Value, rules: Vec<String>, batch: u
     let definition = json!({"parameters": parameters, "constraints": rules, "objectives": [{"name": "y", "goal": "maximize"}]});
     let definition = serde_json::from_value(definition).expect("a definition");
     let create = time(|| Problem::new(&definition));
-    let problem = Problem::new(&definition).expect("a valid study");
+    let Ok(problem) = Problem::new(&definition) else {
+        return println!("| {name} | {create:.2}, refused | | | | | |");
+    };
     let (space, rng) = (problem.space(), &mut Rng::seed_from_u64(0));
     let region = space.region(&Default::default()).expect("no restriction");
 
@@ -115,6 +117,45 @@ fn main() {
     };
     measure("100 floats, 1,000 rules of 10 terms", 100, unit(), limits(100, 10, 1000), 1);
     measure("2,000 floats, 100 rules of 1,000 terms", 2000, unit(), limits(2000, 1000, 100), 1);
+    let impossible = |mut rules: Vec<String>, last: &str| {
+        rules[0] = last.to_owned();
+        rules
+    };
+    measure(
+        "100 floats, 1,000 rules in conflict",
+        100,
+        unit(),
+        impossible(limits(100, 10, 1000), &total(100, 90)),
+        1,
+    );
+    measure(
+        "2,000 floats, 100 rules in conflict",
+        2000,
+        unit(),
+        impossible(limits(2000, 1000, 100), &total(2000, 1990)),
+        1,
+    );
+    measure(
+        "30 floats, 200 rules, one nonlinear conflict",
+        30,
+        unit(),
+        impossible(limits(30, 5, 200), "x0 * x1 >= 2"),
+        1,
+    );
+    measure(
+        "50 stepped parts that miss their total",
+        50,
+        json!({"type": "float", "min": 0, "max": 9, "step": 0.3}),
+        vec![total(50, 100)],
+        1,
+    );
+    measure(
+        "15 categoricals of 6 levels",
+        15,
+        json!({"type": "categorical", "values": [1, 2, 3, 4, 5, 6]}),
+        vec![],
+        1,
+    );
     let pairs = (0..1000).map(|pair| format!("x{} + x{} == 1", 2 * pair, 2 * pair + 1));
     measure("2,000 floats, 1,000 rules", 2000, unit(), pairs.collect(), 1);
 }

@@ -38,6 +38,8 @@ pub use spec::{ParameterSpec, ParameterType, Scale};
 use crate::{Invalid, did_you_mean};
 
 const MAX_PARAMETERS: usize = 2_000;
+/// A wild reported value, such as 1e300, must not overflow the model's distances.
+const FARTHEST_FEATURE: f64 = 100.0;
 
 /// One input of the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -208,7 +210,8 @@ impl Space {
         for (parameter, &value) in
             self.parameters.iter().zip(self.without_inactive(&point.0).iter())
         {
-            features[parameter.column] = parameter.feature(value);
+            let limit = if parameter.is_categorical() { f64::INFINITY } else { FARTHEST_FEATURE };
+            features[parameter.column] = parameter.feature(value).clamp(-limit, limit);
             if let Some(choices) = parameter.choices() {
                 for (feature, descriptor) in
                     features[parameter.column + 1..].iter_mut().zip(&choices.descriptors)

@@ -33,6 +33,19 @@ fn small_spaces_are_listed_whole() {
 }
 
 #[test]
+fn the_largest_block_fits_on_the_stack() {
+    let space =
+        space(alike(2000, json!({"type": "int"})), &[&format!("{} == 3", joined(2000, "+"))]);
+    assert_eq!(whole(&space).enumerate(100), None);
+    assert!(
+        whole(&space)
+            .sample(&mut rng(0), 3)
+            .iter()
+            .all(|point| point.values().iter().sum::<f64>() == 3.0)
+    );
+}
+
+#[test]
 fn rules_in_conflict_are_named() {
     let rules = ["x0 + x2 <= 1.9", "x0 + x1 >= 1.5", "x1 <= x2 + 0.5", "x0 + x1 <= 1"];
     let fault = try_space(alike(3, json!({})), &rules).unwrap_err();

@@ -73,6 +73,7 @@ fn history_survives_an_edit() {
     assert_eq!(brine, encode(json!({"quench": "brine"})));
     assert_eq!(encode(json!({"furnace": 875}))[6], 0.25);
     assert_eq!(encode(json!({"passes": 15}))[5], 2.0);
+    assert!(encode(json!({"passes": 1e300}))[5].powi(4).is_finite());
     assert!(encode(json!({"anneal time (h)": 0}))[4].is_finite());
     assert_eq!(space.recall(&recipe(json!({"Fe": "much"}))), None);
 }

@@ -11,6 +11,22 @@ const MARGIN: f64 = 1e-10;
 const MAX_SWEEPS: usize = 24;
 const MAX_NEWTON_ROUNDS: usize = 24;
 
+/// Notices when an error has stopped falling, which is how comparisons that cannot be met together show.
+struct Progress {
+    least: f64,
+    idle: usize,
+}
+
+impl Progress {
+    const START: Progress = Progress { least: f64::INFINITY, idle: 0 };
+
+    fn has_stalled(&mut self, error: f64, patience: usize) -> bool {
+        self.idle = if error < 0.95 * self.least { 0 } else { self.idle + 1 };
+        self.least = self.least.min(error);
+        self.idle >= patience
+    }
+}
+
 /// Where each member may move, and how easily.
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -41,13 +57,24 @@ impl Frame {
     /// Projects `values` onto the comparisons, starting with their tangents at `origin`. False if that fails.
     pub fn project(&self, atoms: &[&Atom], origin: Option<&[f64]>, values: &mut [f64]) -> bool {
         let rounds = if atoms.iter().all(|atom| atom.is_linear()) { 3 } else { MAX_NEWTON_ROUNDS };
+        let (mut progress, mut sizes) = (Progress::START, Vec::new());
         for round in 0..rounds {
             let origin = origin.filter(|_| round == 0);
             if origin.is_none() && atoms.iter().all(|atom| atom.holds(values)) {
                 return true;
             }
+            let mut is_last = round + 1 == rounds;
+            if round > 0 {
+                sizes.resize(atoms.len(), 0.0);
+                let errors = atoms.iter().zip(&mut sizes).map(|(atom, largest)| {
+                    let (value, size) = atom.sum.measure(values);
+                    *largest = size.max(*largest);
+                    if atom.sense.accepts(value, size) { 0.0 } else { value.abs() / *largest }
+                });
+                is_last |= progress.has_stalled(errors.sum(), 2);
+            }
             // Rules such as `x <= y` with `y <= x` leave no room for a margin.
-            let margin = if round + 1 == rounds { 0.0 } else { MARGIN };
+            let margin = if is_last { 0.0 } else { MARGIN };
             let tangents =
                 atoms.iter().map(|atom| self.tangent(atom, origin.unwrap_or(values), margin));
             let Some(mut tangents) = tangents.collect::<Option<Vec<_>>>() else { return false };
@@ -72,6 +99,9 @@ impl Frame {
                 {
                     values[member] = (tangent.bound / a).clamp(self.low[member], self.high[member]);
                 }
+            }
+            if is_last {
+                break;
             }
         }
         atoms.iter().all(|atom| atom.holds(values))
@@ -164,18 +194,27 @@ impl Dual<'_> {
     }
 
     fn solve(&mut self, tangents: &mut [Tangent]) {
+        let mut progress = Progress::START;
         for sweep in 0..MAX_SWEEPS {
             for tangent in tangents.iter_mut() {
                 let least = if tangent.equality { f64::NEG_INFINITY } else { -tangent.multiplier };
                 tangent.multiplier +=
                     self.relax(&tangent.terms, tangent.bound, least, f64::INFINITY);
             }
-            let settled = |tangent: &Tangent| {
+            if tangents.len() == 1 {
+                return;
+            }
+            let errors = tangents.iter().map(|tangent| {
                 let excess = self.excess(&tangent.terms, tangent.bound, 0.0);
-                (if tangent.is_tight() { excess.abs() } else { excess })
-                    <= 0.1 * TOLERANCE * tangent.size
-            };
-            if tangents.len() == 1 || tangents.iter().all(settled) {
+                let error = if tangent.is_tight() { excess.abs() } else { excess };
+                if error <= 0.1 * TOLERANCE * tangent.size {
+                    0.0
+                } else {
+                    error / tangent.size.max(1e-100)
+                }
+            });
+            let error: f64 = errors.sum();
+            if error == 0.0 || progress.has_stalled(error, tangents.len().min(8)) {
                 return;
             }
             if sweep > 0 || tangents.len() <= 4 {
