@@ -4,4 +4,16 @@
 #[macro_use]
 mod harness;
 
+mod corrections;
+mod durability;
+mod errors;
+mod first_loop;
+mod idempotency;
+mod leases;
+mod observing;
+mod openapi;
+mod readme;
+mod stopping;
 mod studies;
+mod suggesting;
+mod workers;

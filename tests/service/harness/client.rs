@@ -136,6 +136,10 @@ impl Study {
         definition
     }
 
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        Self(self.0.with(name, value))
+    }
+
     #[track_caller]
     pub fn suggest(&self, request: Value) -> Vec<Value> {
         list(&self.post("/suggest", request).ok()["trials"])

@@ -81,3 +81,16 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
 }
+
+/// Seeded measurement noise.
+pub struct Noise(rand::rngs::Xoshiro256PlusPlus);
+
+impl Noise {
+    pub fn new(seed: u64) -> Self {
+        Self(rand::SeedableRng::seed_from_u64(seed))
+    }
+
+    pub fn normal(&mut self) -> f64 {
+        rand::RngExt::sample(&mut self.0, rand_distr::StandardNormal)
+    }
+}

@@ -70,6 +70,34 @@ impl PartialSchema for Reading {
 
 impl ToSchema for Reading {}
 
+/// Reads values by metric. Of two for one metric, a plain map would silently keep the last.
+fn each_once<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, Reading>, D::Error> {
+    struct ByMetric;
+
+    impl<'de> Visitor<'de> for ByMetric {
+        type Value = BTreeMap<String, Reading>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+            formatter.write_str("numbers by metric, such as {\"yield\": 0.5}")
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut values = BTreeMap::new();
+            while let Some((name, value)) = map.next_entry()? {
+                if values.contains_key(&name) {
+                    return Err(de::Error::custom(format!("`{name}` is given twice")));
+                }
+                values.insert(name, value);
+            }
+            Ok(values)
+        }
+    }
+
+    deserializer.deserialize_map(ByMetric)
+}
+
 /// How a trial ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -106,7 +134,7 @@ pub struct Observation {
     #[schema(nullable = false)]
     pub value: Option<Reading>,
     /// Results by metric. They merge with those already told.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "each_once")]
     pub values: BTreeMap<String, Reading>,
     /// The known noise of these results, by metric.
     #[serde(default)]
@@ -196,7 +224,7 @@ pub struct Progress {
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     pub value: Option<Reading>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "each_once")]
     pub values: BTreeMap<String, Reading>,
 }
 

@@ -164,8 +164,10 @@ impl<'a> Draft<'a> {
         trial.updated_at = self.now;
         let tally = &mut self.commit.head.tally;
         if let Some(old) = old {
-            *tally.counts.of(old.state) -= 1;
-            tally.budget_used -= u64::from(old.takes_budget());
+            // A stale ledger's totals may lag its trials. Its draft is never committed.
+            let count = tally.counts.of(old.state);
+            *count = count.saturating_sub(1);
+            tally.budget_used = tally.budget_used.saturating_sub(old.takes_budget().into());
         } else {
             tally.last_id = trial.id;
             self.keys.extend(trial.key.clone().map(|key| (key, trial.id)));

@@ -41,6 +41,10 @@ impl<T> Mailbox<T> {
         items.into_iter().rev().for_each(|item| queue.items.push_front(item));
     }
 
+    pub fn drain(&self) -> VecDeque<T> {
+        std::mem::take(&mut lock(&self.0).items)
+    }
+
     /// The oldest item, and as many more as stay within `capacity`. At `None` the worker must end.
     pub fn take(&self, capacity: usize, size: impl Fn(&T) -> usize) -> Option<Vec<T>> {
         let mut queue = lock(&self.0);

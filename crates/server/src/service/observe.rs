@@ -194,8 +194,8 @@ fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Re
     }
     let ending = ending.filter(|&ending| ending != trial.state);
     // A retry of what was told before a correction must not undo it.
-    let outdated = had_result
-        && trial.history.iter().any(|old| Some(old.state) == ending && holds(old, &measured));
+    let outdated =
+        trial.history.iter().any(|old| Some(old.state) == ending && holds(old, &measured));
     if let Some(ending) = ending.filter(|_| !outdated) {
         if had_result && (trial.state, ending) != (State::Stopped, State::Completed) {
             return Err(conflict(&trial, "state", format!("is already {}", trial.state.name())));

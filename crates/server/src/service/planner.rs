@@ -16,7 +16,7 @@ use super::ledger::{Ledger, Meanwhile};
 use super::writer::Job;
 use super::{IdempotencyKey, Live, Reply, Service, Snapshot};
 use crate::api::SuggestRequest;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::limits;
 
 /// The points in one round, unless a single ask wants more. The cost of a point grows with those
@@ -114,6 +114,10 @@ impl Live {
             if let Err(error) =
                 round.unwrap_or_else(|_| Err(Error::internal("the planner panicked")))
             {
+                // Else each further round would wait out the same outage in turn.
+                if error.code == Code::Unavailable {
+                    waiters.extend(self.asks.drain());
+                }
                 waiters.drain(..).for_each(|waiter| drop(waiter.done.send(Err(error.clone()))));
             }
             if let Ok(mut ledger) = self.ledger().await {
@@ -134,12 +138,23 @@ impl Live {
         if !trusted {
             self.refresh().await?;
         }
-        let (snapshot, backlog) = self
+        let (snapshot, mut backlog) = self
             .snapshot(|ledger| {
                 ledger.meanwhile = Some(Meanwhile::default());
                 Backlog::new(ledger, waiters)
             })
             .await?;
+        // The writer replays a retry in any case. Finding it here spares a long fit for nothing.
+        let slots: Vec<_> =
+            waiters.iter().flat_map(|waiter| &waiter.key).map(|key| key.slot.as_str()).collect();
+        if self.planning.is_heavy() && !slots.is_empty() {
+            let taken = self.store.read().await?.taken_slots(snapshot.head.id, &slots).await?;
+            for (waiter, served) in waiters.iter().zip(&mut backlog.served) {
+                if waiter.key.as_ref().is_some_and(|key| taken.contains(&key.slot)) {
+                    *served = waiter.request.wanted();
+                }
+            }
+        }
         let (proposals, memory) = turn.run(|| propose(&snapshot, &backlog, waiters));
         let memory = Arc::new(memory);
         let (jobs, outcomes): (Vec<_>, Vec<_>) = std::iter::zip(&*waiters, &proposals)
@@ -183,8 +198,8 @@ impl Live {
 /// The existing trials that a round may hand out before new ones.
 struct Backlog {
     queue: Vec<(u64, Point)>,
-    /// By waiter.
-    resumable: Vec<usize>,
+    /// By waiter: how many it already has, from `resume` or from an earlier try with its key.
+    served: Vec<usize>,
 }
 
 impl Backlog {
@@ -193,14 +208,14 @@ impl Backlog {
         let wanted = requests().map(|request| request.wanted()).sum();
         let reach =
             if requests().any(|request| request.is_restricted()) { usize::MAX } else { wanted };
-        let resumable = requests().map(|request| match &request.worker {
+        let served = requests().map(|request| match &request.worker {
             Some(worker) if request.resume => {
                 ledger.pending_for(worker).take(request.wanted()).count()
             }
             _ => 0,
         });
         let queue = ledger.queue.iter().take(reach).map(|(id, point)| (*id, point.clone()));
-        Self { queue: queue.collect(), resumable: resumable.collect() }
+        Self { queue: queue.collect(), served: served.collect() }
     }
 }
 
@@ -217,9 +232,9 @@ fn propose(
     let (mut claimed, mut also_pending) = (HashSet::new(), Vec::new());
     let (mut asks, mut askers) = (Vec::new(), Vec::new());
     let mut proposals: Vec<Result<Proposal>> = Vec::new();
-    for (index, (waiter, resumable)) in waiters.iter().zip(&backlog.resumable).enumerate() {
+    for (index, (waiter, served)) in waiters.iter().zip(&backlog.served).enumerate() {
         let request = &waiter.request;
-        let wanted = if tally.paused { 0 } else { (request.wanted() - resumable).min(places) };
+        let wanted = if tally.paused { 0 } else { (request.wanted() - served).min(places) };
         proposals.push(request.ask(problem).and_then(|mut ask| {
             let unclaimed = backlog.queue.iter().filter(|(id, _)| !claimed.contains(id));
             let queued = take_queued(problem, &mut ask, unclaimed, wanted)?;

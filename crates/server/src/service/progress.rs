@@ -96,6 +96,9 @@ impl Change for Advance {
                 &self.progress.values,
                 &mut Vec::new(),
             )?;
+            if measured.failure.is_none() && !measured.has_declared(blueprint) {
+                return Err(measured.lacks_declared(blueprint).into());
+            }
             let was_reported = self.recent.first().is_some_and(|report| report.step == step);
             let is_repeat =
                 was_reported || trial.progress.as_ref().is_some_and(|last| last.step == step);

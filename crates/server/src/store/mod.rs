@@ -88,16 +88,17 @@ impl Store {
 
     /// Begins a transaction. Its first statement must write, as [`Session::lock`] does.
     pub async fn write(&self, pace: Pace) -> Result<Session> {
-        // `SET LOCAL` rather than a session setting, which PgBouncer would not keep.
+        // `SET LOCAL` rather than a session setting, which PgBouncer would not keep. The TCP
+        // timeout covers a replica that freezes with rows still on their way to it, which is not idle.
         let begin = match (self.0.dialect, pace) {
             (Dialect::Sqlite, _) => "BEGIN",
             (Dialect::Postgres, Pace::Quick) => {
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
-                 SET LOCAL idle_in_transaction_session_timeout = '5s'"
+                 SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL tcp_user_timeout = '5s'"
             }
             (Dialect::Postgres, Pace::Bulk) => {
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
-                 SET LOCAL idle_in_transaction_session_timeout = '60s'"
+                 SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL tcp_user_timeout = '60s'"
             }
         };
         let transaction = self.0.writers.begin_with(begin).await?;
