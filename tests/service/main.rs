@@ -4,6 +4,8 @@
 #[macro_use]
 mod harness;
 
+mod archive;
+mod command_line;
 mod corrections;
 mod durability;
 mod errors;

@@ -1,5 +1,6 @@
 //! The shapes of requests and replies. Their comments are the OpenAPI document's text.
 
+pub mod archive;
 mod observation;
 mod sheet;
 mod study;

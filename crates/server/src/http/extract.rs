@@ -126,13 +126,19 @@ impl<const LIMIT: usize> Payload<LIMIT> {
     }
 
     pub fn idempotency_key(&self, caller: &Caller) -> Result<Option<IdempotencyKey>> {
-        let Some(key) = self.headers.get("idempotency-key") else { return Ok(None) };
-        if key.is_empty() {
-            return Err(Error::invalid("Idempotency-Key", "must not be empty"));
-        }
-        limits::at_most("Idempotency-Key", key.len(), limits::NAME, "bytes")?;
+        let Some(key) = sent_key(&self.headers)? else { return Ok(None) };
         let target = self.uri.path_and_query().map_or("", |target| target.as_str());
-        let key = || IdempotencyKey::new(&caller.id, key.as_bytes(), target, &self.bytes);
+        let key = || IdempotencyKey::new(&caller.id, key, target, &self.bytes);
         Ok(Some(offload(self.bytes.len() / 1024, key)))
     }
+}
+
+/// The `Idempotency-Key` header.
+pub fn sent_key(headers: &HeaderMap) -> Result<Option<&[u8]>> {
+    let Some(key) = headers.get("idempotency-key") else { return Ok(None) };
+    if key.is_empty() {
+        return Err(Error::invalid("Idempotency-Key", "must not be empty"));
+    }
+    limits::at_most("Idempotency-Key", key.len(), limits::NAME, "bytes")?;
+    Ok(Some(key.as_bytes()))
 }

@@ -1,5 +1,6 @@
 //! The routes. A handler checks the caller, reads the request, calls the service and nothing else.
 
+mod archive;
 mod best;
 mod csv;
 pub mod extract;
@@ -53,6 +54,8 @@ fn documented() -> OpenApiRouter<App> {
         .routes(routes!(trials::get_trial, trials::correct_trial))
         .routes(routes!(trials::report_progress, trials::list_progress))
         .routes(routes!(best::get_best))
+        .routes(routes!(archive::export_study))
+        .routes(routes!(archive::import_study))
         .routes(routes!(health::check_alive))
         .routes(routes!(health::check_ready))
 }

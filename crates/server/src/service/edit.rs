@@ -38,7 +38,7 @@ impl Service {
                     format!("the study is now at version {version}; read it, and edit that");
                 return Err(Error::new(Code::VersionMismatch, detail));
             }
-            let definition = seeded(replaced(old, &fields)?, before.head.id);
+            let definition = seeded(replaced(old, &fields)?, &before.head);
             let blueprint = match json::same(&json::value(old), &json::value(&definition)) {
                 true => before.blueprint.clone(),
                 false => Arc::new(self.compile(definition).await?),

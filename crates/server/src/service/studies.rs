@@ -8,7 +8,7 @@ use super::reads::page_size;
 use super::{Blueprint, IdempotencyKey, Reply, Service};
 use crate::api::{self, PageQuery, StudyDefinition, StudyPage};
 use crate::error::{Code, Error, Result};
-use crate::store::{Commit, Head, Pace, Session, Tally};
+use crate::store::{Commit, Head, Pace, Session};
 use crate::{json, limits};
 
 impl Service {
@@ -27,12 +27,8 @@ impl Service {
             if let Some(reply) = self.join(&definition, key.as_ref()).await? {
                 return Ok(reply);
             }
-            // Ids follow the clock, so the list is in order of creation and no id ever comes back.
-            let now = self.store.now();
-            let id = now.0 * 1024 + rand::random_range(0..1024);
-            let head =
-                Head { id, version: 1, revision: 0, tally: Tally::default(), created_at: now };
-            let definition = self.compile(seeded(definition.clone(), id)).await?.definition;
+            let head = Head::new(self.store.now());
+            let definition = self.compile(seeded(definition.clone(), &head)).await?.definition;
             let mut session = self.store.write(Pace::Quick).await?;
             if session.insert_study(&head, &definition).await? {
                 return answer(session, 201, head, definition, key.as_ref()).await;
@@ -70,7 +66,7 @@ impl Service {
         let Some(present) = session.definition(head.id, head.version).await? else {
             return Ok(None);
         };
-        let (held, sent) = (essence(&present), essence(&seeded(sent.clone(), head.id)));
+        let (held, sent) = (essence(&present), essence(&seeded(sent.clone(), &head)));
         let mut is_known = json::same(&held, &sent);
         for version in (1..head.version).rev() {
             is_known = is_known
@@ -155,8 +151,8 @@ async fn answer(
 }
 
 /// A study without a seed gets one from its id, so that every worker's create agrees on it.
-pub fn seeded(definition: StudyDefinition, id: i64) -> StudyDefinition {
-    StudyDefinition { seed: definition.seed.or(Some(id as u64 % (1 << 31))), ..definition }
+pub fn seeded(definition: StudyDefinition, head: &Head) -> StudyDefinition {
+    StudyDefinition { seed: definition.seed.or(Some(head.default_seed())), ..definition }
 }
 
 /// What two definitions must share to be the same.

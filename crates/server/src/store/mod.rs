@@ -1,5 +1,6 @@
 //! The database: every query, written once for PostgreSQL and SQLite.
 
+mod archive;
 mod commit;
 mod connect;
 mod progress;

@@ -30,9 +30,17 @@ pub struct Tally {
     pub paused: bool,
     /// No lease lapses before this.
     pub next_expiry: Option<Time>,
+    /// An imported study keeps the default seed that its first id gave it.
+    pub imported_seed: Option<u64>,
 }
 
 impl Head {
+    /// Ids follow the clock, so the list is in order of creation and no id ever comes back.
+    pub fn new(now: Time) -> Self {
+        let id = now.0 * 1024 + rand::random_range(0..1024);
+        Self { id, version: 1, revision: 0, tally: Tally::default(), created_at: now }
+    }
+
     fn from_row(row: &AnyRow) -> Result<Self> {
         Ok(Self {
             id: row.try_get(0)?,
@@ -47,6 +55,11 @@ impl Head {
     /// a restore from a backup.
     pub fn next(self, now: Time) -> Self {
         Self { revision: (self.revision + 1).max(now.0 * 1000), ..self }
+    }
+
+    /// The seed of a definition that names none.
+    pub fn default_seed(&self) -> u64 {
+        self.tally.imported_seed.unwrap_or(self.id as u64 % (1 << 31))
     }
 
     pub fn has_lapsed_lease(&self, now: Time) -> bool {

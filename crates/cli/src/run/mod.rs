@@ -1,0 +1,191 @@
+//! `asktell run`: tuning any program.
+//!
+//! The [`scheduler`] decides what happens next, and everything that can block reports to it from a
+//! thread of its own: a [`program`], an ask, a delivery from the [`outbox`].
+
+mod display;
+pub mod guard;
+mod leases;
+mod outbox;
+mod program;
+mod result;
+mod scheduler;
+mod signals;
+mod template;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use anyhow::Context;
+use asktell_server::api::Study;
+use serde_json::{Map, Value};
+
+use crate::client::{Client, study_name};
+use crate::show;
+use crate::target::{Purpose, Target};
+use display::Display;
+use guard::Guard;
+use leases::Leases;
+use outbox::Outbox;
+use template::Template;
+
+const DEFAULT_LEASE: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  asktell run study.json --jobs 2 -- python train.py --lr {lr}")]
+pub struct Options {
+    /// A JSON file that defines the study. If the study exists, the run continues it.
+    #[arg(value_name = "STUDY.json")]
+    file: PathBuf,
+    /// How many trials to run at once.
+    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1000))]
+    jobs: u16,
+    /// Edit the study to match the file, such as after raising its budget.
+    #[arg(long)]
+    update: bool,
+    /// Fail a trial that takes longer than this.
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Stop, and give the trials back, if this many fail before any succeeds. 0 never stops.
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    early_failures: usize,
+    /// How soon the trials of a run that dies are given back [default: the study's, or 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    lease: Option<Duration>,
+    /// A label for this run's trials.
+    #[arg(long, value_name = "NAME")]
+    worker: Option<String>,
+    /// Copy the program's output to standard error.
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print the best trials as JSON.
+    #[arg(long)]
+    json: bool,
+    /// The program and its arguments. Each {name} becomes that parameter's value.
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse::<f64>().ok().filter(|number| (0.001..=1e8).contains(number));
+    number.map(Duration::from_secs_f64).ok_or("expected seconds, from 0.001 to 100000000")
+}
+
+/// The error of a run that a signal ended.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::error::Error for Interrupted {}
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("interrupted; the same command resumes the study")
+    }
+}
+
+/// What all threads of a run share.
+struct Run {
+    /// Never gives up on a server that is away.
+    client: Client,
+    study: Study,
+    template: Template,
+    jobs: usize,
+    early_failures: usize,
+    timeout: Option<Duration>,
+    verbose: bool,
+    worker: Option<String>,
+    leases: Arc<Leases>,
+    outbox: Outbox,
+    guard: Guard,
+    display: Arc<Display>,
+    stopping: AtomicBool,
+}
+
+pub fn run(options: Options) -> anyhow::Result<()> {
+    let file = &options.file;
+    let definition = std::fs::read(file).with_context(|| format!("cannot read {file:?}"))?;
+    let connection = options.target.connect(Purpose::Write)?;
+    let client = &connection.client;
+    let study = open_study(client, &definition, file, options.update)?;
+
+    let display = Display::start(client.clone(), &study);
+    display.say(&format!("Study {} in {}", study.name, connection.place));
+    let template = Template::new(options.command, &study);
+    template.doubts().iter().for_each(|doubt| display.say(doubt));
+    let lease = options.lease.or(study.lease_seconds.map(Duration::from_secs_f64));
+    let on_outage = display.clone();
+    let run = Arc::new(Run {
+        client: client.persistent(move |failure| on_outage.outage(failure)),
+        template,
+        jobs: options.jobs.into(),
+        early_failures: options.early_failures,
+        timeout: options.timeout,
+        verbose: options.verbose,
+        worker: options.worker,
+        leases: Leases::start(client.clone(), &study.name, lease.unwrap_or(DEFAULT_LEASE)),
+        outbox: Outbox::new(&study),
+        guard: Guard::start().context("cannot start the process that guards against orphans")?,
+        display,
+        stopping: AtomicBool::new(false),
+        study,
+    });
+    let ending = scheduler::schedule(&run);
+    run.guard.dismiss();
+    run.display.finish();
+    run.outbox.report_unsent(&run.display);
+
+    let best = |client: &Client| show::describe_best(client, &run.study.name, options.json);
+    match ending {
+        Ok(()) => show::print(&best(client)?),
+        Err(error) if error.is::<Interrupted>() => {
+            // Only if it comes at once: the user is waiting for the run to end.
+            let (sender, receiver) = std::sync::mpsc::channel();
+            let (client, name, json) = (client.clone(), run.study.name.clone(), options.json);
+            std::thread::spawn(move || sender.send(show::describe_best(&client, &name, json)).ok());
+            if let Ok(Ok(best)) = receiver.recv_timeout(Duration::from_secs(2)) {
+                show::print(&best)?;
+            }
+            Err(error)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn open_study(
+    client: &Client,
+    definition: &[u8],
+    file: &Path,
+    update: bool,
+) -> anyhow::Result<Study> {
+    let is_conflict = |code: &str| code == "definition_conflict";
+    match client.post("/studies", definition) {
+        Ok(study) if !update => return Ok(study),
+        Err(failure) if is_conflict(&failure.code) && !update => {
+            anyhow::bail!("{}: {failure} with --update", file.display())
+        }
+        Err(failure) if failure.code == "invalid" || failure.code == "unreadable" => {
+            if !(update && failure.detail.contains("backfill")) {
+                anyhow::bail!("{}: {failure}", file.display())
+            }
+        }
+        Err(failure) if !is_conflict(&failure.code) => return Err(failure.into()),
+        _ => {}
+    }
+    let text = String::from_utf8_lossy(definition);
+    let mut fields: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    // An edit keeps a field that it does not name, and resets one that is null.
+    let optional =
+        "constraints outcome_constraints budget seed lease_seconds early_stopping strategy";
+    for field in optional.split(' ') {
+        fields.entry(field).or_insert(Value::Null);
+    }
+    let name = fields.get("name").and_then(Value::as_str).unwrap_or_default();
+    let path = format!("/studies/{}", study_name(name).map_err(anyhow::Error::msg)?);
+    let edited = client.patch(&path, &serde_json::to_vec(&fields)?);
+    edited.with_context(|| format!("cannot update the study from {}", file.display()))
+}

@@ -1,0 +1,103 @@
+//! Writing a study out, a page at a time. No connection is held while the client reads.
+
+use futures_util::{Stream, stream};
+
+use super::{Current, Service, offload};
+use crate::api::TrialQuery;
+use crate::api::archive::{FORMAT, Header, Record, Totals};
+use crate::error::{Code, Error, Result};
+use crate::json;
+use crate::store::Store;
+
+/// What comes next.
+#[derive(Clone, Copy)]
+enum Part {
+    Header,
+    Definitions,
+    Trials,
+    Progress { after: (u64, u64) },
+    End,
+    Nothing,
+}
+
+struct Export {
+    store: Store,
+    study: Current,
+    part: Part,
+    written: Totals,
+}
+
+impl Service {
+    /// The lines of an export. It holds the trials that exist now, each as it is when its turn comes.
+    pub async fn export(&self, name: &str) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let (store, study) = (self.store.clone(), self.current(name).await?);
+        let export = Export { store, study, part: Part::Header, written: Totals::default() };
+        Ok(stream::try_unfold(export, |mut export| async {
+            Ok(export.next_lines().await?.map(|lines| (lines, export)))
+        }))
+    }
+}
+
+impl Export {
+    async fn next_lines(&mut self) -> Result<Option<String>> {
+        let (head, name) = (self.study.head, &self.study.blueprint.definition.name);
+        let changed = || {
+            let detail = "the study was edited or deleted during the export; export it again";
+            Error::new(Code::VersionMismatch, detail)
+        };
+        let records: Vec<Record> = match self.part {
+            Part::Header => {
+                self.part = Part::Definitions;
+                let header = Header {
+                    asktell_export: FORMAT,
+                    name: name.clone(),
+                    created_at: head.created_at,
+                    paused: head.tally.paused,
+                    default_seed: head.default_seed(),
+                };
+                return Ok(Some(json::text(&header) + "\n"));
+            }
+            Part::Definitions => {
+                self.written.definitions += 1;
+                let version = self.written.definitions as i64;
+                if version == head.version {
+                    self.part = Part::Trials;
+                }
+                let definition = self.store.read().await?.definition(head.id, version).await?;
+                vec![Record::Definition(definition.ok_or_else(changed)?.into())]
+            }
+            Part::Trials => {
+                let filter =
+                    TrialQuery { after: Some(self.written.trials), ..TrialQuery::default() };
+                let mut page = self.study.trials(&filter).await?;
+                if page.next.is_none_or(|next| next >= head.tally.last_id) {
+                    self.part = Part::Progress { after: (0, 0) };
+                }
+                page.trials.retain(|trial| trial.id <= head.tally.last_id);
+                self.written.trials += page.trials.len() as u64;
+                page.trials.into_iter().map(|trial| Record::Trial(trial.into())).collect()
+            }
+            Part::Progress { after } => {
+                let mut session = self.store.read().await?;
+                let steps = session.steps_after(head.id, after, head.tally.last_id).await?;
+                self.part = steps
+                    .last()
+                    .map_or(Part::End, |last| Part::Progress { after: (last.trial, last.step) });
+                self.written.progress += steps.len() as u64;
+                steps.into_iter().map(Record::Progress).collect()
+            }
+            Part::End => {
+                // An edit rewrites trials, so those above might not fit the definitions above.
+                let now = self.store.read().await?.head(name).await?;
+                if (now.id, now.version) != (head.id, head.version) {
+                    return Err(changed());
+                }
+                self.part = Part::Nothing;
+                vec![Record::End(self.written)]
+            }
+            Part::Nothing => return Ok(None),
+        };
+        let line = |record: Record| json::text(&record) + "\n";
+        Ok(Some(offload(records.len(), || records.into_iter().map(line).collect())))
+    }
+}

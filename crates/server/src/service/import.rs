@@ -1,0 +1,280 @@
+//! Creating a study from an export. It is staged out of sight as it arrives, and one transaction
+//! makes it appear.
+
+use std::collections::HashSet;
+
+use axum::body::Body;
+use serde::Deserialize;
+
+use super::blueprint::show;
+use super::lines::Lines;
+use super::observe::check_content;
+use super::studies::seeded;
+use super::{IdempotencyKey, Reply, Service};
+use crate::api::archive::{FORMAT, Header, Record, Step, Totals};
+use crate::api::{State, StudyDefinition, Trial};
+use crate::error::{Code, Error, Result};
+use crate::store::{Commit, Head, Pace, Session, Store, Tally};
+use crate::{json, limits};
+
+/// Bytes of lines that one transaction writes.
+const BATCH: usize = limits::MIB;
+/// Milliseconds without a write after which a staged study counts as left by a crash.
+const FORSAKEN: i64 = 3_600_000;
+
+impl Service {
+    /// The reply is a [`Study`](crate::api::Study). `key` is given the digest of the whole body.
+    pub async fn import(
+        &self,
+        name: &str,
+        body: Body,
+        key: impl Fn(&[u8]) -> Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        let mut lines = Lines::new(body);
+        let staged = self.stage(name, &mut lines).await;
+        // Even after a fault: a client that is still sending would not see the answer.
+        let digest = lines.finish().await;
+        let (staged, key) = (staged?, key(&digest?));
+        if let Some(staged) = staged {
+            let id = staged.commit.head.id;
+            match staged.publish(name, key.as_ref()).await {
+                Ok(Some(reply)) => return Ok(reply),
+                failed => {
+                    discard(&self.store, id).await;
+                    failed?;
+                }
+            }
+        }
+        let mut session = self.store.read().await?;
+        let existing = session.head(name).await?;
+        if let Some(key) = key
+            && let Some(first) = session.reply(existing.id, &key.slot).await?
+        {
+            return key.replay(&first);
+        }
+        let detail =
+            format!("study {name:?} exists; import under another name, or delete it first");
+        Err(Error::new(Code::DefinitionConflict, detail))
+    }
+
+    /// `None` if the name is taken.
+    async fn stage(&self, name: &str, lines: &mut Lines) -> Result<Option<Staged>> {
+        let existing = self.store.read().await?.head(name).await;
+        match existing {
+            Ok(_) => return Ok(None),
+            Err(error) if error.code == Code::NotFound => {}
+            Err(error) => return Err(error),
+        }
+        let header = read_header(&lines.next().await?.unwrap_or_default())?;
+        let long_ago = (self.store.now().0 - FORSAKEN) * 1000;
+        let forsaken = self.store.read().await?.staged_before(long_ago).await?;
+        for id in forsaken {
+            discard(&self.store, id).await;
+        }
+        let mut staged = Staged::begin(self, &header).await?;
+        if let Err(error) = staged.fill(name, lines).await {
+            discard(&self.store, staged.commit.head.id).await;
+            let detail = format!("line {}: {}; nothing was imported", lines.number, error.detail);
+            return Err(Error { detail, ..error });
+        }
+        Ok(Some(staged))
+    }
+}
+
+fn read_header(line: &[u8]) -> Result<Header> {
+    #[derive(Deserialize)]
+    struct Mark {
+        asktell_export: u64,
+    }
+    match json::parse::<Mark>(line).map(|mark| mark.asktell_export) {
+        Ok(FORMAT) => json::parse(line),
+        Ok(format) => Err(Error::invalid(
+            "asktell_export",
+            format!("this release reads format {FORMAT}, not {format}; import it with a later one"),
+        )),
+        Err(_) => Err(Error::new(
+            Code::Unreadable,
+            "this is not an export, whose first line is UTF-8 JSON with `asktell_export`",
+        )),
+    }
+}
+
+/// Removes a staged study. If that fails, which is logged, a later import does it.
+async fn discard(store: &Store, id: i64) {
+    let attempt = async {
+        let mut session = store.write(Pace::Bulk).await?;
+        session.lock_staged(id).await?;
+        session.delete_study(id).await?;
+        session.commit().await
+    };
+    let _: Result<()> = attempt.await;
+}
+
+struct Staged {
+    service: Service,
+    /// The rows that have yet to be written.
+    commit: Commit,
+    /// The latest definition.
+    definition: Option<StudyDefinition>,
+    read: Totals,
+    keys: HashSet<String>,
+    /// The trial and step of the latest report, and how many that trial has.
+    curve: (u64, u64, usize),
+}
+
+impl Staged {
+    async fn begin(service: &Service, header: &Header) -> Result<Self> {
+        let tally = Tally {
+            paused: header.paused,
+            imported_seed: Some(header.default_seed),
+            ..Tally::default()
+        };
+        loop {
+            let now = service.store.now();
+            let head = Head { tally, created_at: header.created_at, ..Head::new(now) };
+            let commit = Commit::after(Head { version: 0, ..head }, now);
+            let mut session = service.store.write(Pace::Quick).await?;
+            if session.stage_study(&commit.head).await? {
+                session.commit().await?;
+                let (definition, read, keys, curve) = Default::default();
+                return Ok(Self {
+                    service: service.clone(),
+                    commit,
+                    definition,
+                    read,
+                    keys,
+                    curve,
+                });
+            }
+        }
+    }
+
+    async fn fill(&mut self, name: &str, lines: &mut Lines) -> Result<()> {
+        let (mut unwritten, mut is_checked) = (0, false);
+        while let Some(line) = lines.next().await? {
+            let record = json::parse(&line)?;
+            if !is_checked && !matches!(record, Record::Definition(_)) {
+                self.check_definition().await?;
+                is_checked = true;
+            }
+            match record {
+                Record::Definition(_) if is_checked => {
+                    return Err(Error::invalid("definition", "must come before the trials"));
+                }
+                Record::Definition(definition) => {
+                    let definition = StudyDefinition { name: name.to_owned(), ..*definition };
+                    self.add_definition(seeded(definition, &self.commit.head)).await?;
+                }
+                Record::Trial(trial) => self.add_trial(*trial).map_err(|e| e.under("trial"))?,
+                Record::Progress(step) => self.add_step(step).map_err(|e| e.under("progress"))?,
+                Record::End(totals) if totals != self.read => {
+                    let message = format!("the lines above come to {}", json::text(&self.read));
+                    return Err(Error::invalid("end", message));
+                }
+                Record::End(_) => {
+                    return match lines.next().await? {
+                        Some(_) => Err(Error::invalid("", "nothing may follow the `end` line")),
+                        None => Ok(()),
+                    };
+                }
+            }
+            unwritten += line.len();
+            if unwritten > BATCH {
+                self.write().await?.commit().await?;
+                unwritten = 0;
+            }
+        }
+        Err(Error::new(Code::Unreadable, "the export is cut short: it has no `end` line"))
+    }
+
+    async fn add_definition(&mut self, definition: StudyDefinition) -> Result<()> {
+        self.read.definitions += 1;
+        let head = Head { version: self.read.definitions as i64, ..self.commit.head };
+        let mut session = self.write().await?;
+        session.insert_definition(&head, &definition).await?;
+        self.definition = Some(definition);
+        session.commit().await
+    }
+
+    /// Only the definition in force has to pass this release's checks.
+    async fn check_definition(&self) -> Result<()> {
+        let missing = || Error::invalid("definition", "must come before the trials");
+        let checked = self.service.compile(self.definition.clone().ok_or_else(missing)?).await;
+        checked.map(drop).map_err(|error| error.under("definition"))
+    }
+
+    fn add_trial(&mut self, trial: Trial) -> Result<()> {
+        self.read.trials += 1;
+        if trial.id != self.read.trials {
+            let message = format!("must be {}: ids count from 1 with no gap", self.read.trials);
+            return Err(Error::invalid("id", message));
+        }
+        limits::at_most("id", trial.id as usize, limits::TRIALS as usize, "trials")?;
+        limits::label("worker", trial.worker.as_deref())?;
+        limits::label("key", trial.key.as_deref())?;
+        limits::lease(trial.lease_seconds)?;
+        check_content(&trial)?;
+        if let Some(last) = &trial.progress {
+            check_step(last.step, last.steps as usize).map_err(|error| error.under("progress"))?;
+        }
+        if trial.key.clone().is_some_and(|key| !self.keys.insert(key)) {
+            return Err(Error::invalid("key", "is also the key of an earlier trial"));
+        }
+        let tally = &mut self.commit.head.tally;
+        tally.last_id = trial.id;
+        *tally.counts.of(trial.state) += 1;
+        tally.budget_used += u64::from(trial.takes_budget());
+        let expiry = trial.expires_at.filter(|_| trial.state == State::Pending);
+        tally.next_expiry = tally.next_expiry.into_iter().chain(expiry).min();
+        self.commit.trials.insert(trial.id, trial.into());
+        Ok(())
+    }
+
+    fn add_step(&mut self, Step { trial, step, values }: Step) -> Result<()> {
+        let (last_trial, last_step, steps) = self.curve;
+        if !(1..=self.read.trials).contains(&trial) {
+            return Err(Error::invalid("trial", format!("no line above is trial {trial}")));
+        }
+        if (trial, step) <= (last_trial, last_step) {
+            return Err(Error::invalid("step", "reports must be in order of trial and step"));
+        }
+        self.curve = (trial, step, if trial == last_trial { steps + 1 } else { 1 });
+        check_step(step, self.curve.2)?;
+        limits::at_most("values", values.len(), limits::METRICS, "metrics")?;
+        self.read.progress += 1;
+        self.commit.reports.insert((trial, step), values);
+        Ok(())
+    }
+
+    /// Writes the rows in hand, in a transaction that the caller commits.
+    async fn write(&mut self) -> Result<Session> {
+        let mut session = self.service.store.write(Pace::Bulk).await?;
+        session.lock_staged(self.commit.head.id).await?;
+        let next = Commit::after(self.commit.head, session.now());
+        session.save(&std::mem::replace(&mut self.commit, next)).await?;
+        Ok(session)
+    }
+
+    /// `None` if the name has been taken meanwhile.
+    async fn publish(mut self, name: &str, key: Option<&IdempotencyKey>) -> Result<Option<Reply>> {
+        self.commit.head.version = self.read.definitions as i64;
+        let head = self.commit.head;
+        let definition = self.definition.take().expect("`fill` has checked it");
+        let reply = Reply::new(201, &show(&head, definition));
+        self.commit.replies.extend(key.map(|key| (key.slot.clone(), key.keep(&reply))));
+        let mut session = self.write().await?;
+        if !session.name_study(head.id, name).await? {
+            return Ok(None);
+        }
+        session.commit().await?;
+        Ok(Some(reply))
+    }
+}
+
+fn check_step(step: u64, steps: usize) -> Result<()> {
+    if step > limits::WHOLE_NUMBER {
+        let message = format!("is over the limit of {}", limits::WHOLE_NUMBER);
+        return Err(Error::invalid("step", message));
+    }
+    limits::at_most("step", steps, limits::STEPS as usize, "steps in a trial")
+}

@@ -1,0 +1,151 @@
+//! `asktell run` when nothing interrupts it.
+
+use super::*;
+
+on_both_databases!(a_raised_budget_needs_update, several_runs_share_one_study);
+
+#[test]
+fn tunes_a_program_from_an_empty_folder() {
+    let database = Database::sqlite();
+    define(&database, json!({"parameters": [float("x", -2.0, 3.0)], "budget": 20, "seed": null}));
+    let script = r#"echo "$1" >>calls; echo training; awk -v x="$1" 'BEGIN { print (x - 1) ^ 2 }'"#;
+    let run = || {
+        let mut command = run_script(&database, &["--jobs", "2", "--json"], script);
+        let best = Running::start(&database, command.env_remove("ASKTELL_DATABASE_URL")).end().ok();
+        serde_json::from_str::<Value>(&best).unwrap()["trials"][0].take()
+    };
+    let best = run();
+    assert_eq!(lines(&database, "calls").len(), 20);
+    assert!((setting(&best, "x") - 1.0).abs() < 0.02, "{best}");
+    assert!(database.folder.join("asktell.db").exists());
+    // The study is over, so the same command only prints the best again.
+    assert_eq!(run(), best);
+    assert_eq!(lines(&database, "calls").len(), 20);
+}
+
+#[test]
+fn a_category_is_one_unchanged_argument() {
+    let database = Database::sqlite();
+    let values = ["a b; $(id)", "'\"`\\ {x} *", "-n", "é"];
+    define(
+        &database,
+        json!({"parameters": [{"name": "x", "type": "categorical", "values": values}]}),
+    );
+    let script =
+        r#"printf '%s|%s\n' "$#" "$1" >>calls; printf '%s\n' "$ASKTELL_PARAMETERS" >>json; echo 1"#;
+    let out = start(&database, &[], script).end().ok();
+    assert!(out.starts_with("trial"), "{out}");
+    let (calls, documents) = (lines(&database, "calls"), lines(&database, "json"));
+    assert_eq!(calls.len(), 4);
+    for value in values {
+        assert!(calls.contains(&format!("1|{value}")), "{calls:?}");
+        assert!(documents.contains(&json!({"x": value}).to_string()), "{documents:?}");
+    }
+}
+
+#[test]
+fn an_object_gives_several_metrics() {
+    let database = Database::sqlite();
+    let objectives = ["a", "b"].map(|name| json!({"name": name, "goal": "maximize"}));
+    define(&database, json!({"objectives": objectives, "budget": 3}));
+    let script = r#"printf '9\n{"a": %s, "b": -%s, "spare": NaN, "host": "h"}\r\n\n' $1 $1"#;
+    let table = start(&database, &["--worker", "w"], script).end().ok();
+    assert_eq!(table.lines().count(), 4, "{table}");
+    for trial in trials(&database) {
+        let x = setting(&trial, "x");
+        assert_eq!((number(&trial["values"]["a"]), number(&trial["values"]["b"])), (x, -x));
+        assert_eq!((&trial["metadata"]["host"], &trial["worker"]), (&json!("h"), &json!("w")));
+    }
+}
+
+#[test]
+fn failures_count_once_the_command_has_worked() {
+    let database = Database::sqlite();
+    define(&database, json!({"budget": 7}));
+    let script = "case $ASKTELL_TRIAL in 1) echo 0; echo out of memory >&2; exit 3;; 2) echo nan;; \
+                  4) echo done;; 5) sleep 600;; 6) kill -9 $$;; *) echo 1;; esac";
+    start(&database, &["--timeout", "3"], script).end().ok();
+    let trials = trials(&database);
+    let expected = ["status: 3\nout of memory", "finite", "", "neither", "longer", "SIGKILL", ""];
+    assert_eq!(trials.len(), expected.len());
+    for (trial, phrase) in trials.iter().zip(expected) {
+        assert_eq!(trial["state"], if phrase.is_empty() { "completed" } else { "failed" });
+        assert!(trial["reason"].as_str().unwrap_or_default().contains(phrase), "{trial}");
+    }
+}
+
+#[test]
+fn a_broken_command_spends_nothing() {
+    let database = Database::sqlite();
+    define(&database, json!({"budget": 20}));
+    asktell(&database, &["run", "study.json", "--jobs", "3", "--", "./absent"])
+        .failed(1, "cannot start \"./absent\"");
+    let broken = "echo x >>calls; printf 'Traceback\\nno module\\n' >&2; exit 1";
+    start(&database, &[], broken).end().failed(1, "Traceback\nno module");
+    assert_eq!(lines(&database, "calls").len(), 5);
+    // A budget that ends before the fifth failure is given back too.
+    define(&database, json!({"budget": 2}));
+    start(&database, &["--update", "--jobs", "2"], "echo fine").end().failed(1, "given back");
+    assert!(states(&trials(&database)).iter().all(|&state| state == "abandoned"));
+
+    start(&database, &["--early-failures", "0"], "exit 1").end().ok();
+    assert_eq!(database.serve().study("s").counts()["failed"], 2);
+}
+
+#[test]
+fn quick_failures_wait_for_a_slow_success() {
+    let database = Database::sqlite();
+    define(&database, json!({"budget": 8}));
+    let script = "[ $ASKTELL_TRIAL = 1 ] || exit 1; until [ -e go ]; do sleep 0.05; done; echo 1";
+    let run = start(&database, &["--jobs", "2"], script);
+    eventually("it holds back", || run.errors().contains("waiting for those that run"));
+    std::fs::write(database.folder.join("go"), "").unwrap();
+    run.end().ok();
+    let counts = database.serve().study("s").counts();
+    assert_eq!((&counts["completed"], &counts["failed"]), (&json!(1), &json!(7)));
+}
+
+fn a_raised_budget_needs_update(database: &Database) {
+    define(database, json!({"budget": 2, "constraints": ["x <= 0.5"]}));
+    start(database, &[], "echo $1").end().ok();
+    define(database, json!({"budget": 5}));
+    start(database, &[], "echo $1").end().failed(1, "--update");
+    start(database, &["--update"], "echo $1").end().ok();
+    let study = database.serve().study("s").get("").ok();
+    assert_eq!((&study["counts"]["completed"], &study["constraints"]), (&json!(5), &json!([])));
+
+    define(database, json!({"budgte": 5}));
+    start(database, &[], "echo $1").end().failed(1, "did you mean `budget`");
+}
+
+fn several_runs_share_one_study(database: &Database) {
+    let token = "a token that is long enough to be taken".replace(' ', "-");
+    let server = database.serve_with(&[("ASKTELL_TOKEN", &token)]);
+    define(database, json!({"budget": 18}));
+    let script = "env >>environment; echo $ASKTELL_TRIAL >>calls; echo $1";
+    let command = || run_script(database, &["--url", &server.url, "--jobs", "2"], script);
+    Running::start(database, &mut command()).end().failed(1, "set ASKTELL_TOKEN");
+
+    let runs = [(); 3].map(|()| Running::start(database, command().env("ASKTELL_TOKEN", &token)));
+    assert!(runs.map(|run| run.end().ok()).iter().all(|best| best.contains("loss")));
+    let mut calls: Vec<u64> =
+        lines(database, "calls").iter().map(|id| id.parse().unwrap()).collect();
+    calls.sort();
+    assert_eq!(calls, (1..=18).collect::<Vec<_>>());
+    let environment = lines(database, "environment").join("\n");
+    assert!(environment.contains("ASKTELL_STUDY=s"));
+    assert!(!environment.contains(&token) && !environment.contains(&database.url));
+}
+
+#[test]
+fn a_flood_of_output_is_no_trouble() {
+    let database = Database::sqlite();
+    define(&database, json!({"budget": 2}));
+    let script = "yes noise | head -c 20000000 | tee /dev/stderr; \
+                  if [ $ASKTELL_TRIAL = 1 ]; then printf '\\377 50%%\\r0.25'; \
+                  else echo; head -c 2000000 /dev/zero | tr '\\0' 0; fi";
+    start(&database, &[], script).end().ok();
+    let trials = trials(&database);
+    assert_eq!(trials[0]["values"]["loss"], 0.25);
+    assert!(trials[1]["reason"].as_str().unwrap().contains("over 1 MiB"));
+}
