@@ -18,3 +18,10 @@ install_package() {
     return 1
   fi
 }
+
+# Makes an empty Python virtual environment in a folder.
+make_venv() {
+  command -v python3 >/dev/null || install_package python3 python3 python
+  python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv python3-pip python
+  python3 -m venv --clear "$1"
+}
