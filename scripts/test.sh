@@ -14,3 +14,4 @@ if ! command -v cargo >/dev/null; then
 fi
 
 scripts/with-postgres.sh cargo test --workspace --all-targets --locked --no-fail-fast "$@"
+[ $# != 0 ] || scripts/test-python.sh

@@ -101,7 +101,8 @@ pub fn describe_best(client: &Client, name: &str, json: bool) -> anyhow::Result<
         }
         (trials, _) => trial_table(&study, trials),
     };
-    let is_best = |trial: &Trial| best.trials.iter().any(|best| best.id == trial.id);
+    let is_best =
+        |trial: &Trial| best.trials.iter().any(|best| best.parameters == trial.parameters);
     if let ([objective], Some(trusted)) = (study.objectives.as_slice(), best.recommended.first())
         && let Some(estimate) = trusted.prediction.as_ref().and_then(|all| all.get(&objective.name))
         && !is_best(trusted)

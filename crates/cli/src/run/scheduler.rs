@@ -5,6 +5,7 @@
 //! settings. Such failures are held back, so that a broken command neither spends the budget nor
 //! teaches the model.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Sender};
@@ -54,6 +55,8 @@ struct Scheduler {
     delivering: usize,
     /// Failures and their reasons. `None` once the command has shown that it can work.
     held: Option<Vec<(u64, String)>>,
+    /// Held failures are shown when they happen, and not again when they are delivered.
+    shown: HashSet<u64>,
     /// Why no more trials are started.
     error: Option<anyhow::Error>,
     /// When a run that is ending its programs stops waiting for them and for the server.
@@ -74,11 +77,16 @@ pub fn schedule(run: &Arc<Run>) -> anyhow::Result<()> {
         running: 0,
         delivering: 0,
         held: (run.early_failures > 0).then(Vec::new),
+        shown: HashSet::new(),
         error: None,
         deadline: None,
     };
     for (id, observation) in run.outbox.leftovers() {
         scheduler.deliver(id, observation);
+    }
+    // Those go first, or the places of their expired trials would be handed out again.
+    while scheduler.delivering > 0 && scheduler.error.is_none() {
+        scheduler.handle(inbox.recv()?);
     }
     while scheduler.advance() {
         if let Ok(event) = inbox.recv_timeout(Duration::from_millis(100)) {
@@ -192,6 +200,7 @@ impl Scheduler {
             Ending::Failed(reason) => match &mut self.held {
                 Some(held) if self.error.is_none() => {
                     self.run.display.say(&format!("trial {id}  failed: {}", gist(&reason)));
+                    self.shown.insert(id);
                     held.push((id, reason));
                 }
                 Some(_) => self.give_back(id, &reason),
@@ -217,7 +226,9 @@ impl Scheduler {
         }
         match answer {
             Ok(recorded) => {
-                recorded.trials.iter().for_each(|trial| self.run.display.trial(trial));
+                if !self.shown.remove(&id) {
+                    recorded.trials.iter().for_each(|trial| self.run.display.trial(trial));
+                }
                 for warning in recorded.warnings {
                     self.run.display.say_once(&format!("warning: {warning}"));
                 }
@@ -241,7 +252,7 @@ impl Scheduler {
         let Some((id, reason)) = held.last() else { return };
         let reason: Vec<String> = reason.lines().map(printable).collect();
         self.wind_down(anyhow!(
-            "the command failed on each of its {} trials, which were given back. In trial {id} {}",
+            "the command failed on every trial ({} given back). In trial {id} {}",
             held.len(),
             reason.join("\n")
         ));
