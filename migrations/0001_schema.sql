@@ -60,6 +60,7 @@ CREATE TABLE asktell_tokens (
     digest     TEXT   NOT NULL UNIQUE,  -- the secret itself is never stored
     role       TEXT   NOT NULL,
     study_glob TEXT,
+    label      TEXT,
     created_at BIGINT NOT NULL,
     revoked_at BIGINT
 );

@@ -2,8 +2,10 @@
 # Runs a command with ASKTELL_TEST_POSTGRES_URL set to a throwaway PostgreSQL, which is installed if
 # there is none and removed afterwards. If the variable is already set, that database is used.
 #   scripts/with-postgres.sh COMMAND [ARGUMENT…]
+# For tests that stop the database, `--control` in place of a command always starts a new one, prints
+# its URL, and runs each line of input as arguments of pg_ctl.
 set -euo pipefail
-[ -z "${ASKTELL_TEST_POSTGRES_URL:-}" ] || exec "$@"
+[ -z "${ASKTELL_TEST_POSTGRES_URL:-}" ] || [ "$1" = --control ] || exec "$@"
 
 source "$(dirname "$0")/install.sh"
 
@@ -48,4 +50,13 @@ for attempt in 1 2 3 4 5; do
   [ "$attempt" != 5 ] || { cat "$folder/log" >&2; exit 1; }
 done
 
-ASKTELL_TEST_POSTGRES_URL="postgres://asktell:$password@127.0.0.1:$port/postgres" "$@"
+export ASKTELL_TEST_POSTGRES_URL="postgres://asktell:$password@127.0.0.1:$port/postgres"
+if [ "$1" = --control ]; then
+  echo "$ASKTELL_TEST_POSTGRES_URL"
+  while read -ra words; do
+    as_owner "$bin/pg_ctl" "${words[@]}" -D data -l log -w -o "$settings" </dev/null >/dev/null
+    echo done
+  done
+else
+  "$@"
+fi

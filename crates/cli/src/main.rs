@@ -1,12 +1,15 @@
 //! The `asktell` command.
 
 mod archive;
+mod arguments;
 mod client;
+mod log;
 mod run;
 mod serve;
 mod show;
 mod table;
 mod target;
+mod token;
 
 use std::process::ExitCode;
 
@@ -24,6 +27,8 @@ struct Cli {
 enum Command {
     /// Run the HTTP service.
     Serve(serve::Options),
+    /// Create, list and revoke access tokens.
+    Token(token::Options),
     /// Tune a program: run it with suggested values, and read its last line as the result.
     Run(run::Options),
     /// List the studies.
@@ -42,8 +47,9 @@ fn main() -> ExitCode {
     if run::guard::is_this_process() {
         return run::guard::watch();
     }
-    let result = match Cli::parse().command {
+    let result = match arguments::parse::<Cli>().command {
         Command::Serve(options) => serve::run(options),
+        Command::Token(options) => token::run(options),
         Command::Run(options) => run::run(options),
         Command::Studies(options) => show::studies(options),
         Command::Best(options) => show::best(options),

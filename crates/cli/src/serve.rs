@@ -1,10 +1,11 @@
 //! `asktell serve`.
 
-use std::io::IsTerminal;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::Duration;
 
 use asktell_server::{Config, Server};
-use tracing_subscriber::EnvFilter;
+
+use crate::log;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -15,10 +16,22 @@ pub struct Options {
     #[arg(long, value_name = "URL", env = "ASKTELL_DATABASE_URL", hide_env_values = true)]
     #[arg(default_value = Config::DEFAULT_DATABASE)]
     database: String,
-    /// The most connections to hold to the database.
+    /// The size of the pool of database connections. One more reads the tokens.
     #[arg(long, env = "ASKTELL_CONNECTIONS", default_value_t = Config::DEFAULT_CONNECTIONS)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     connections: u32,
+    /// The most connections from clients. Any more get a 503.
+    #[arg(long, env = "ASKTELL_MAX_CLIENTS", default_value_t = Config::DEFAULT_MAX_CLIENTS)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    max_clients: u32,
+    /// How long a client may be silent, between requests or in the middle of one.
+    #[arg(long, value_name = "SECONDS", env = "ASKTELL_CLIENT_TIMEOUT")]
+    #[arg(default_value_t = Config::DEFAULT_CLIENT_TIMEOUT.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    client_timeout: u64,
+    /// The form of each line of the log. ASKTELL_LOG chooses what is logged.
+    #[arg(long, value_name = "FORMAT", env = "ASKTELL_LOG_FORMAT", default_value = "text")]
+    log_format: log::Format,
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
@@ -28,16 +41,22 @@ fn address(text: &str) -> Result<SocketAddr, String> {
 
 #[tokio::main]
 pub async fn run(options: Options) -> anyhow::Result<()> {
-    let filter = EnvFilter::try_from_env("ASKTELL_LOG").unwrap_or_else(|_| "info,sqlx=warn".into());
-    let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false);
-    log.with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal()).init();
-
-    let Options { listen, database, connections } = options;
-    // Never an option: other users of the machine can read a command line.
-    let token = std::env::var("ASKTELL_TOKEN").ok();
-    let server = Server::bind(Config { listen, database, connections, token }).await?;
+    log::start(options.log_format)?;
+    let server = Server::bind(Config {
+        listen: options.listen,
+        database: options.database,
+        connections: options.connections,
+        // Never an option: other users of the machine can read a command line.
+        token: std::env::var_os("ASKTELL_TOKEN").map(|token| token.to_string_lossy().into_owned()),
+        max_clients: options.max_clients,
+        client_timeout: Duration::from_secs(options.client_timeout),
+    })
+    .await?;
     let stop = stop_signal()?;
     tracing::info!("storing studies in {}", server.database());
+    if !server.needs_token() {
+        tracing::info!("no token is set up, so any program on this machine may use the service");
+    }
     tracing::info!("listening on http://{}", server.address());
     server
         .run(async {

@@ -54,14 +54,18 @@ impl Target {
         }
         let database = self.database.or_else(|| variable("ASKTELL_DATABASE_URL"));
         let database = database.unwrap_or_else(|| Config::DEFAULT_DATABASE.to_owned());
-        if let Some(path) = database.strip_prefix("sqlite://") {
-            anyhow::ensure!(
-                purpose == Purpose::Write || std::path::Path::new(path).exists(),
-                "there is no database {path:?}; name one with --database, or a server with --url"
-            );
+        if purpose == Purpose::Read {
+            require_file(&database, "name one with --database, or a server with --url")?;
         }
         embed(database)
     }
+}
+
+/// In the wrong folder, a command would otherwise leave a new SQLite file and report it empty.
+pub fn require_file(database: &str, advice: &str) -> anyhow::Result<()> {
+    let missing =
+        database.strip_prefix("sqlite://").filter(|path| !std::path::Path::new(path).exists());
+    missing.map_or(Ok(()), |path| anyhow::bail!("there is no database {path:?}; {advice}"))
 }
 
 /// Other users of the machine can reach a loopback port, so the server gets a token that never

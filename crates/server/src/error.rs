@@ -17,6 +17,7 @@ pub enum Code {
     Forbidden,
     NotFound,
     MethodNotAllowed,
+    Timeout,
     DefinitionConflict,
     ResultConflict,
     KeyConflict,
@@ -127,6 +128,7 @@ impl Error {
             Forbidden => StatusCode::FORBIDDEN,
             NotFound => StatusCode::NOT_FOUND,
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Timeout => StatusCode::REQUEST_TIMEOUT,
             BudgetReached | SpaceExhausted if self.retry_after.is_some() => {
                 StatusCode::TOO_MANY_REQUESTS
             }

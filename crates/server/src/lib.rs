@@ -9,6 +9,7 @@ pub mod error;
 pub mod http;
 mod json;
 pub mod limits;
+mod metrics;
 mod serve;
 pub mod service;
 mod sheet;

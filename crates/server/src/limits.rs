@@ -41,6 +41,15 @@ pub const WAITING: usize = 4_096;
 pub const BODIES_IN_FLIGHT: usize = 256 * MIB;
 /// The part of each body that does not count towards that.
 pub const SMALL_BODY: usize = 16 << 10;
+/// Bytes of replies to reads that one replica holds at a time, not counting the small ones.
+pub const REPLIES_IN_FLIGHT: usize = 256 * MIB;
+pub const SMALL_REPLY: usize = 64 << 10;
+/// A request's first line and headers.
+pub const HEADERS: usize = 64 << 10;
+/// Bytes a second. A client that sends or reads more slowly times out in the end.
+pub const SLOWEST_CLIENT: usize = 4 << 10;
+/// The oldest reading of the tokens that a replica acts on.
+pub const TOKEN_STALENESS: Duration = Duration::from_secs(1);
 pub const CACHE_BYTES: usize = 512 * MIB;
 
 /// Refuses `found` of `what` at `path` if that is more than `limit`.

@@ -1,11 +1,16 @@
 //! What every scenario needs: a database of its own, servers on it, and a client.
 
+mod access;
 mod client;
 mod database;
+mod postgres;
+mod relay;
 mod server;
 
 pub use client::{Client, Response, Study};
 pub use database::Database;
+pub use postgres::OwnPostgres;
+pub use relay::{Network, relay};
 pub use serde_json::{Value, json};
 pub use server::Server;
 

@@ -1,5 +1,7 @@
 //! Reading paths, queries and bodies, with errors in the service's own format.
 
+use std::time::Instant;
+
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri, header};
@@ -10,6 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::App;
 use crate::auth::Caller;
 use crate::error::{Code, Error, Result};
+use crate::serve::Patience;
 use crate::service::{IdempotencyKey, offload};
 use crate::{api, json, limits};
 
@@ -105,7 +108,13 @@ impl<const LIMIT: usize> FromRequest<App> for Payload<LIMIT> {
         let (mut bytes, mut room, mut chunks) = (Vec::new(), reserve(0)?, body.into_data_stream());
         let broken =
             |error| Error::new(Code::Unreadable, format!("the body did not arrive whole: {error}"));
-        while let Some(chunk) = chunks.try_next().await.map_err(broken)? {
+        let stalled = |_| Error::new(Code::Timeout, "the body arrived too slowly; send it again");
+        let mut patience = Patience::new(app.client_timeout);
+        loop {
+            let start = Instant::now();
+            let chunk = tokio::time::timeout(patience.left(), chunks.try_next()).await;
+            let Some(chunk) = chunk.map_err(stalled)?.map_err(broken)? else { break };
+            patience.note(start.elapsed(), chunk.len());
             if bytes.len() + chunk.len() > LIMIT {
                 return Err(too_large());
             }

@@ -27,7 +27,7 @@ pub async fn check_alive() -> Reply {
 /// Check that the database answers
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "It does.", body = Health)))]
 pub async fn check_ready(State(app): State<App>) -> Result<Reply> {
-    let ping = tokio::time::timeout(Duration::from_secs(2), app.service.store().ping());
+    let ping = tokio::time::timeout(Duration::from_secs(2), app.gate.check_database());
     ping.await.map_err(Error::unavailable)??;
     Ok(ok(0, &HEALTHY))
 }

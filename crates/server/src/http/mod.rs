@@ -4,7 +4,9 @@ mod archive;
 mod best;
 mod csv;
 pub mod extract;
+mod front;
 mod health;
+mod metrics;
 mod observe;
 mod openapi;
 mod studies;
@@ -12,17 +14,20 @@ mod suggest;
 mod trials;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use axum::Router;
 use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Router, middleware};
 use serde::Serialize;
 use tokio::sync::Semaphore;
 use tower_http::catch_panic::CatchPanicLayer;
-use tower_http::trace::{DefaultOnFailure, TraceLayer};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub(crate) use front::Overflow;
+
+use crate::auth::Gate;
 use crate::error::{Code, Error};
 use crate::limits;
 use crate::service::{Reply, Service, offload};
@@ -31,15 +36,19 @@ use crate::service::{Reply, Service, offload};
 #[derive(Clone)]
 pub struct App {
     pub service: Service,
-    pub token: Option<Arc<str>>,
+    pub gate: Arc<Gate>,
+    client_timeout: Duration,
     /// One permit for each byte of request bodies in memory.
     bodies: Arc<Semaphore>,
+    /// The same for large replies.
+    replies: Arc<Semaphore>,
 }
 
 impl App {
-    pub fn new(service: Service, token: Option<String>) -> Self {
+    pub fn new(service: Service, gate: Arc<Gate>, client_timeout: Duration) -> Self {
         let bodies = Arc::new(Semaphore::new(limits::BODIES_IN_FLIGHT));
-        Self { service, token: token.map(Arc::from), bodies }
+        let replies = Arc::new(Semaphore::new(limits::REPLIES_IN_FLIGHT));
+        Self { service, gate, client_timeout, bodies, replies }
     }
 }
 
@@ -58,6 +67,7 @@ fn documented() -> OpenApiRouter<App> {
         .routes(routes!(archive::import_study))
         .routes(routes!(health::check_alive))
         .routes(routes!(health::check_ready))
+        .routes(routes!(metrics::read_metrics))
 }
 
 pub fn router(app: App) -> Router {
@@ -67,11 +77,7 @@ pub fn router(app: App) -> Router {
         .fallback(no_route)
         .method_not_allowed_fallback(no_method)
         .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
-        // `Error` logs each failure with its cause.
-        .layer(
-            TraceLayer::new_for_http()
-                .on_failure(DefaultOnFailure::new().level(tracing::Level::DEBUG)),
-        )
+        .layer(middleware::from_fn_with_state(app.clone(), front::receive))
         .with_state(app)
 }
 

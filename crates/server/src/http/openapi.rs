@@ -27,8 +27,21 @@ pub fn base() -> utoipa::openapi::OpenApi {
 pub fn pages(document: &utoipa::openapi::OpenApi) -> Router<App> {
     let mut document = crate::json::value(document);
     add_conventions(&mut document);
+    mark_unsigned(&mut document);
     let config = Config::from("/openapi.json").validator_url("none");
     SwaggerUi::new("/docs").external_url_unchecked("/openapi.json", document).config(config).into()
+}
+
+/// utoipa calls a `u64` an `int64` with a minimum of 0, which would rule out half of its values.
+fn mark_unsigned(node: &mut Value) {
+    if node["format"] == "int64" && node["minimum"] == 0 {
+        node["format"] = "uint64".into();
+    }
+    match node {
+        Value::Object(fields) => fields.values_mut().for_each(mark_unsigned),
+        Value::Array(items) => items.iter_mut().for_each(mark_unsigned),
+        _ => {}
+    }
 }
 
 /// Writes what all routes share into each, so that no handler has to repeat it.

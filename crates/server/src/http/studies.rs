@@ -38,12 +38,13 @@ pub async fn create_study(
 ) -> Result<Reply> {
     let definition: StudyDefinition = body.json()?;
     caller.require(Role::Worker, &definition.name)?;
+    let key = body.idempotency_key(&caller)?;
     if query.dry_run {
         let blueprint = app.service.compile(definition).await?;
         let exists = app.service.join(&blueprint.definition, None).await?.is_some();
         return Ok(ok(0, &NotCreated::DryRun(DryRun { exists })));
     }
-    app.service.create(definition, body.idempotency_key(&caller)?).await
+    app.service.create(definition, key).await
 }
 
 /// List studies
@@ -76,7 +77,7 @@ pub async fn get_study(
 /// Edit or pause a study
 ///
 /// No trial is lost. A new parameter needs `backfill`, its value in the trials so far.
-#[utoipa::path(patch, path = "/v1/studies/{name}", tag = "studies", request_body = StudyEdit,
+#[utoipa::path(patch, path = "/v1/studies/{name}", tag = "studies", request_body = Option<StudyEdit>,
     params(("If-Match" = Option<String>, Header, nullable = false, description = "Edit only this `version`; else 412.")),
     responses((status = 200, description = "The study as edited.", body = Study)),
 )]

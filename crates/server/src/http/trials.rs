@@ -78,7 +78,7 @@ pub async fn get_trial(
 /// Correct or exclude a trial
 ///
 /// The old content stays in the trial's `history`.
-#[utoipa::path(patch, path = "/v1/studies/{name}/trials/{id}", tag = "trials", request_body = Correction, responses(
+#[utoipa::path(patch, path = "/v1/studies/{name}/trials/{id}", tag = "trials", request_body = Option<Correction>, responses(
     (status = 200, description = "The trial as corrected.", body = Corrected),
 ))]
 pub async fn correct_trial(

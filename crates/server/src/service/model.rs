@@ -60,7 +60,8 @@ impl Live {
             let changes = ledger.unlearned.replace(Default::default());
             let (Some(changes), Some(mut history)) = (changes, kept.take()) else {
                 drop(ledger);
-                *kept = Some(Arc::new(self.load_history(head.id, &blueprint).await?));
+                let history = self.store.unless_abandoned(self.load_history(head.id, &blueprint));
+                *kept = Some(Arc::new(history.await??));
                 continue;
             };
             let (seen, memory) = (look(&mut ledger), ledger.memory.clone());

@@ -6,7 +6,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
-use asktell_core::{Ask, Call, Memory, Point, Problem, Restriction, Suggestion};
+use asktell_core::{Ask, Call, Memory, Point, Problem, Restriction, Source, Suggestion};
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
@@ -18,6 +18,7 @@ use super::{IdempotencyKey, Live, Reply, Service, Snapshot};
 use crate::api::SuggestRequest;
 use crate::error::{Code, Error, Result};
 use crate::limits;
+use crate::metrics::METRICS;
 
 /// The points in one round, unless a single ask wants more. The cost of a point grows with those
 /// before it, and a shorter round lets new results in sooner.
@@ -148,7 +149,9 @@ impl Live {
         let slots: Vec<_> =
             waiters.iter().flat_map(|waiter| &waiter.key).map(|key| key.slot.as_str()).collect();
         if self.planning.is_heavy() && !slots.is_empty() {
-            let taken = self.store.read().await?.taken_slots(snapshot.head.id, &slots).await?;
+            let study = snapshot.head.id;
+            let taken = async { self.store.read().await?.taken_slots(study, &slots).await };
+            let taken = self.store.unless_abandoned(taken).await??;
             for (waiter, served) in waiters.iter().zip(&mut backlog.served) {
                 if waiter.key.as_ref().is_some_and(|key| taken.contains(&key.slot)) {
                     *served = waiter.request.wanted();
@@ -176,6 +179,7 @@ impl Live {
         {
             match outcome.await {
                 Err(Refusal::Replan { spoiled }) => {
+                    METRICS.replans.inc();
                     waiter.kept.clear();
                     if let (Some(spoiled), Ok(proposal)) = (spoiled, proposal) {
                         waiter.losses += u64::from(!spoiled.is_empty());
@@ -274,6 +278,8 @@ fn propose(
         for ((index, ask), answer) in askers.into_iter().zip(&asks).zip(answers) {
             match (answer, &mut proposals[index]) {
                 (Ok(points), Ok(proposal)) => {
+                    let fallbacks = points.iter().filter(|point| point.source == Source::Fallback);
+                    METRICS.fallbacks.inc_by(fallbacks.count() as u64);
                     proposal.exhausted = points.len() < ask.count;
                     proposal.points.extend(points);
                 }

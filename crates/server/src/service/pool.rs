@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::block_in_place;
 
+use crate::metrics::METRICS;
+
 /// Work that takes longer than this is heavy.
 const LIGHT: Duration = Duration::from_millis(100);
 
@@ -55,6 +57,7 @@ impl Turn<'_> {
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = block_in_place(work);
+        METRICS.model_work.observe(start.elapsed().as_secs_f64());
         self.workload.0.store(start.elapsed() > LIGHT, Relaxed);
         result
     }

@@ -79,10 +79,11 @@ impl Live {
     async fn write_all(self: Arc<Self>) {
         while let Some(jobs) = self.writes.take(GROUP, Job::rows) {
             let write = AssertUnwindSafe(self.write(&jobs)).catch_unwind();
-            let (result, doubtful) = match tokio::time::timeout(PATIENCE, write).await {
+            let write = tokio::time::timeout(PATIENCE, self.store.unless_abandoned(write));
+            let (result, doubtful) = match write.await.map_err(Error::unavailable).flatten() {
                 Ok(Ok(result)) => (result, false),
                 Ok(Err(_)) => (Err(Error::internal("the writer panicked")), true),
-                Err(error) => (Err(Error::unavailable(error)), true),
+                Err(error) => (Err(error), true),
             };
             if doubtful || result.as_ref().is_err_and(|error| error.code == Code::NotFound) {
                 *self.ledger.lock().await = None;

@@ -166,7 +166,7 @@ impl Store {
         let query = commit.bind_head(query).bind(revision).bind(commit.now.0);
         let query = chunks.into_iter().fold(query, |query, (_, rows)| query.bind(rows));
         // `fetch_all` reads to the end of the reply. The first row arrives before the commit.
-        match query.fetch_all(&self.0.writers).await {
+        match query.fetch_all(&self.0.writers.get()).await {
             Ok(rows) => Ok(!rows.is_empty()),
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
             Err(error) => Err(error.into()),

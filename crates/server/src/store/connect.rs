@@ -9,7 +9,7 @@ use sqlx::migrate::Migrator;
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{AnyConnection, AnyPool, ConnectOptions, Connection};
 
-use super::{Dialect, Pools, Store};
+use super::{Dialect, Pool, Pools, Store};
 use crate::StartError;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -29,11 +29,22 @@ impl Store {
 
     fn new(dialect: Dialect, readers: AnyPool, writers: AnyPool, description: String) -> Self {
         let (opened, clock_origin) = (Instant::now(), 0.into());
-        Self(Arc::new(Pools { dialect, readers, writers, description, opened, clock_origin }))
+        let (readers, writers, abandoned) =
+            (Pool::new(readers), Pool::new(writers), Default::default());
+        Self(Arc::new(Pools {
+            dialect,
+            readers,
+            writers,
+            abandoned,
+            description,
+            opened,
+            clock_origin,
+        }))
     }
 }
 
 async fn open_postgres(url: &str, connections: u32) -> Result<Store, Failure> {
+    super::address::check(url)?;
     let parts: PgConnectOptions = url.parse()?;
     let database = parts.get_database().unwrap_or(parts.get_username());
     let description = format!("PostgreSQL at {}:{}/{database}", parts.get_host(), parts.get_port());

@@ -1,11 +1,14 @@
 //! The database: every query, written once for PostgreSQL and SQLite.
 
+mod address;
 mod archive;
 mod commit;
 mod connect;
+mod pool;
 mod progress;
 mod replies;
 mod studies;
+mod tokens;
 mod trials;
 
 use std::sync::Arc;
@@ -14,14 +17,17 @@ use std::time::{Duration, Instant};
 
 use sqlx::any::AnyArguments;
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Transaction};
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction};
+use tokio::sync::Notify;
 
 pub use commit::Commit;
 pub use replies::StoredReply;
 pub use studies::{Head, Tally};
+pub use tokens::Probe;
 
 use crate::api::Time;
 use crate::error::Result;
+use pool::Pool;
 
 /// The little that the two databases spell differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,9 +60,10 @@ pub struct Store(Arc<Pools>);
 
 struct Pools {
     dialect: Dialect,
-    readers: AnyPool,
+    readers: Pool,
     /// On SQLite, one connection: its writers would otherwise sleep and retry instead of queueing.
-    writers: AnyPool,
+    writers: Pool,
+    abandoned: Notify,
     description: String,
     opened: Instant,
     /// What the database's clock showed at `opened`, going by its latest reading.
@@ -84,7 +91,7 @@ enum Link {
 
 impl Store {
     pub async fn read(&self) -> Result<Session> {
-        Ok(Session { link: Link::Read(self.0.readers.acquire().await?), store: self.clone() })
+        Ok(Session { link: Link::Read(self.0.readers.get().acquire().await?), store: self.clone() })
     }
 
     /// Begins a transaction. Its first statement must write, as [`Session::lock`] does.
@@ -102,7 +109,7 @@ impl Store {
                  SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL tcp_user_timeout = '60s'"
             }
         };
-        let transaction = self.0.writers.begin_with(begin).await?;
+        let transaction = self.0.writers.get().begin_with(begin).await?;
         Ok(Session { link: Link::Write(transaction), store: self.clone() })
     }
 
@@ -118,7 +125,7 @@ impl Store {
     /// Reads the database's clock, which also shows that it answers.
     pub async fn ping(&self) -> Result<Time> {
         let sql = AssertSqlSafe(format!("SELECT {}", self.0.dialect.now()));
-        let now = sqlx::query_scalar(sql).fetch_one(&self.0.readers).await?;
+        let now = sqlx::query_scalar(sql).fetch_one(&self.0.readers.get()).await?;
         self.set_clock(now);
         Ok(Time(now))
     }
@@ -129,8 +136,8 @@ impl Store {
 
     pub async fn close(&self) {
         let both = async {
-            self.0.readers.close().await;
-            self.0.writers.close().await;
+            self.0.readers.get().close().await;
+            self.0.writers.get().close().await;
         };
         if tokio::time::timeout(Duration::from_secs(5), both).await.is_err() {
             tracing::warn!("the database connections did not close in time");

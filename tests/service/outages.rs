@@ -1,0 +1,116 @@
+//! The service while its database is down or silent, and while another replica is frozen.
+
+use std::net::TcpStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use sqlx::{Connection, Executor, PgConnection};
+
+use crate::harness::*;
+
+#[test]
+fn a_stopped_database_is_a_503_until_it_is_back() {
+    let mut postgres = OwnPostgres::start();
+    let secret = postgres.database.token(&["--role", "worker"]);
+    let server =
+        postgres.database.serve_with(&[("ASKTELL_TOKEN", "root"), ("ASKTELL_LOG", "trace")]);
+    let study = server.bearing(&secret).create(json!({}));
+    let trial = study.ask();
+
+    postgres.control("stop -m immediate");
+    eventually("it is not ready", || server.get("/readyz").status == 503);
+    server.get("/readyz").refused(503, "unavailable", "database");
+    server.get("/healthz").ok();
+    let tell = json!({"trial": trial["id"], "value": 1.0});
+    study.post("/observe", tell).refused(503, "unavailable", "database");
+    // It cannot know whether a token is good, so it neither admits nor rejects one.
+    server.bearing("guess").get("/v1/studies").refused(503, "unavailable", "database");
+    assert!(server.bearing("root").get("/metrics").text.contains("asktell_database_up 0"));
+
+    postgres.control("start");
+    eventually("it is ready", || server.get("/readyz").status == 200);
+    assert_eq!(study.tell(&trial, 1.0)["state"], "completed");
+    assert_eq!(study.ask()["id"], 2);
+    let password = postgres.database.url.split([':', '@']).nth(2).unwrap();
+    let log = server.log();
+    assert!(
+        log.contains("the database is back") && !log.contains(password) && !log.contains(&secret)
+    );
+}
+
+/// A connection that is used while the cable is cut stays open and silent for good, as in a failover.
+struct Cable {
+    database: String,
+    cut: AtomicBool,
+}
+
+impl Network for Cable {
+    fn connect(&self) -> Option<TcpStream> {
+        TcpStream::connect(&self.database).ok()
+    }
+
+    fn delivers(&self) -> bool {
+        if self.cut.load(SeqCst) {
+            loop {
+                std::thread::park();
+            }
+        }
+        true
+    }
+}
+
+#[test]
+fn a_silent_database_is_a_503_too() {
+    let postgres = OwnPostgres::start();
+    let address = postgres.database.url.split(['@', '/']).nth(3).unwrap();
+    let cable = Arc::new(Cable { database: address.to_owned(), cut: false.into() });
+    let url = postgres.database.url.replace(address, &relay(cable.clone()).to_string());
+    let server = postgres
+        .database
+        .serve_with(&[("ASKTELL_DATABASE_URL", &url), ("ASKTELL_CONNECTIONS", "1")]);
+    let study = server.create(json!({}));
+    let ask = || study.with("Idempotency-Key", "second").post("/suggest", json!({}));
+    study.ask();
+
+    // A fresh reading of the tokens lets the ask get as far as the pool.
+    server.get("/readyz").ok();
+    cable.cut.store(true, SeqCst);
+    ask().refused(503, "unavailable", "database");
+    server.get("/readyz").refused(503, "unavailable", "");
+    cable.cut.store(false, SeqCst);
+
+    eventually("it is ready", || server.get("/readyz").status == 200);
+    assert_eq!(ask().ok()["trials"][0]["id"], 2);
+    assert_eq!(study.counts()["pending"], 2);
+}
+
+#[test]
+fn a_replica_frozen_inside_a_transaction_loses_the_study() {
+    let database = Database::postgres();
+    let (frozen, other) = (database.serve(), database.serve());
+    let study = frozen.create(json!({}));
+    let keyed = |key: &str| json!({"parameters": {"x": 0.5}, "value": 1.0, "key": key});
+    study.observe(keyed("before"));
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let mut holder = runtime.block_on(PgConnection::connect(&database.url)).unwrap();
+    runtime
+        .block_on(holder.execute("BEGIN; UPDATE asktell_studies SET revision = revision"))
+        .unwrap();
+    std::thread::scope(|scope| {
+        let interrupted = scope.spawn(|| study.post("/observe", keyed("interrupted")));
+        eventually("the replica waits for the study's row", || {
+            let sql = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))";
+            runtime.block_on(holder.fetch_optional(sql)).unwrap().is_some()
+        });
+        frozen.signal("STOP");
+        runtime.block_on(holder.execute("ROLLBACK")).unwrap();
+
+        let answer = other.study("s").post("/observe", keyed("meanwhile"));
+        frozen.signal("CONT");
+        assert_eq!(answer.ok()["trials"][0]["id"], 2);
+        interrupted.join().unwrap().refused(503, "unavailable", "again");
+    });
+    eventually("it is ready", || frozen.get("/readyz").status == 200);
+    assert_eq!(study.observe(keyed("interrupted"))["id"], 3);
+}
