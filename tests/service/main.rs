@@ -12,6 +12,7 @@ mod errors;
 mod faults;
 mod first_loop;
 mod idempotency;
+mod lab;
 mod leases;
 mod monitoring;
 mod observing;
