@@ -63,6 +63,20 @@ pub fn recommend(
                 && seen.insert(&entry.point)
         })
         .collect();
+    // A limit, too, can be met by luck.
+    let is_credible = |features: &[f64]| {
+        let predictions = outlook.predict(features);
+        problem.limits().iter().all(|limit| {
+            predictions[limit.metric].as_ref().is_none_or(|Prediction { mean, sd }| {
+                (mean - mean.clamp(limit.low, limit.high)).abs() <= 2.0 * sd
+            })
+        })
+    };
+    if !problem.limits().is_empty()
+        && standings.iter().any(|(_, standing)| is_credible(&standing.features))
+    {
+        standings.retain(|(_, standing)| is_credible(&standing.features));
+    }
     if problem.objectives().len() == 1 {
         standings.sort_by(|a, b| b.1.utilities[0].total_cmp(&a.1.utilities[0]));
         standings.truncate(RECOMMENDED);

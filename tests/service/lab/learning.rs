@@ -10,6 +10,7 @@ on_both_databases!(
     many_objectives_are_served,
     every_route_agrees_on_the_feasible_best,
     a_lucky_value_is_not_recommended,
+    a_limit_met_by_luck_is_not_recommended,
     a_target_is_matched,
 );
 
@@ -169,6 +170,19 @@ fn a_lucky_value_is_not_recommended(database: &Database) {
         assert!((setting(&best["recommended"][0], "x") - 0.7).abs() < 0.21, "{best}");
         assert!(setting(&study.ask(), "x") > 0.4);
     }
+}
+
+fn a_limit_met_by_luck_is_not_recommended(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({"outcome_constraints": ["haze <= 0.5"]}));
+    let mut draw = uniform(7);
+    let rows = (0..44)
+        .map(|at| f64::from(at % 11) / 10.0)
+        .map(|x| format!("{x},-{x},{}\n", x + 0.3 * (draw() - 0.5)));
+    upload(&study, format!("x,loss,haze\n0.9,-0.9,0.45\n{}", rows.collect::<String>())).ok();
+    let best = study.get("/best").ok();
+    assert_eq!(best["trials"][0]["id"], 1);
+    assert!((0.4..=0.6).contains(&setting(&best["recommended"][0], "x")), "{best}");
 }
 
 fn a_target_is_matched(database: &Database) {

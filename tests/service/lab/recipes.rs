@@ -10,6 +10,8 @@ on_both_databases!(
     a_vast_grid_with_a_sum_rule_is_searched,
     many_categories_are_searched,
     a_plate_shares_one_temperature,
+    a_shared_value_leaves_room_for_the_batch,
+    the_model_ranks_the_last_points_of_a_grid,
     an_ask_takes_given_values_rules_and_candidates,
 );
 
@@ -139,6 +141,43 @@ fn a_plate_shares_one_temperature(database: &Database) {
     let (wells, heat) = plate();
     assert!(wells.iter().all(|well| well["source"] == "model"));
     assert!((heat - 95.0).abs() < 15.0, "the plate is at {heat}");
+}
+
+fn a_shared_value_leaves_room_for_the_batch(database: &Database) {
+    let server = database.serve();
+    for (name, part) in [("stepped", json!(5)), ("continuous", Value::Null)] {
+        let mut fields = summed(
+            3,
+            |name| json!({"name": name, "type": "float", "min": 0, "max": 100, "step": part}),
+            "== 100",
+        );
+        fields["name"] = name.into();
+        let study = server.create(fields);
+        // The best single point is all `p0`, which no other point shares.
+        tell_all(
+            &study,
+            &study.suggest(json!({"count": 12})),
+            |trial| json!({"loss": -setting(trial, "p0")}),
+        );
+        let wells = study.suggest(json!({"count": 8, "shared": ["p0"]}));
+        assert_eq!(distinct(&wells), 8, "{name}: {wells:?}");
+        assert!(wells.iter().all(|well| setting(well, "p0") == setting(&wells[0], "p0")));
+        assert!(setting(&wells[0], "p0") >= 55.0, "{wells:?}");
+    }
+}
+
+fn the_model_ranks_the_last_points_of_a_grid(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({"parameters": [int("x", 0, 59), int("y", 0, 49)]}));
+    let grid =
+        (0..3_000).filter(|at| ![10, 1_500, 2_990].contains(at)).map(|at| (at / 50, at % 50));
+    upload(
+        &study,
+        grid.fold("x,y,loss\n".to_owned(), |file, (x, y)| file + &format!("{x},{y},{}\n", x + y)),
+    )
+    .ok();
+    let last = study.suggest(json!({"count": 5}));
+    assert_eq!(last.iter().map(|trial| &trial["source"]).collect::<Vec<_>>(), ["model"; 3]);
 }
 
 fn an_ask_takes_given_values_rules_and_candidates(database: &Database) {

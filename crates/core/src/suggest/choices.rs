@@ -30,6 +30,8 @@ pub struct Choices<'a> {
     pub region: Terrain<'a>,
     /// All the points, where they are few or the ask names them.
     pub listed: Option<Vec<Point>>,
+    /// Points that are no choice although they are not taken.
+    pub barred: HashSet<Point>,
     allow_repeats: bool,
 }
 
@@ -42,11 +44,20 @@ impl<'a> Choices<'a> {
             None => region.enumerate(LISTED),
         };
         let (space, region) = (problem.space(), Terrain::new(problem, region));
-        Self { space, region, listed, allow_repeats: ask.allow_repeats }
+        Self { space, region, listed, barred: HashSet::new(), allow_repeats: ask.allow_repeats }
     }
 
     pub fn is_free(&self, point: &Point, taken: &Taken) -> bool {
-        self.allow_repeats || !(taken.history.contains(point) || taken.planned.contains(point))
+        let is_taken = || taken.history.contains(point) || taken.planned.contains(point);
+        (self.allow_repeats || !is_taken()) && !self.barred.contains(point)
+    }
+
+    /// Whether that gave a new list. Where nearly all points are taken, there are not many more to list.
+    pub fn list_the_rest(&mut self, taken: &Taken) -> bool {
+        self.listed.is_none() && {
+            self.listed = self.region.enumerate(4 * (taken.len() + self.barred.len()) + 4096);
+            self.listed.is_some()
+        }
     }
 
     /// The design's `index`-th point, or a free one near it. `None` if none is left.
@@ -84,8 +95,7 @@ impl<'a> Choices<'a> {
                     return Some(point);
                 }
             }
-            // Nearly all points are taken, so there are not many more than that to list.
-            self.listed = self.region.enumerate(4 * taken.len() + 4096);
+            self.list_the_rest(taken);
         }
         let mut listed = self.listed.take()?;
         listed.retain(|point| self.is_free(point, taken));

@@ -1,5 +1,6 @@
 //! One call: fits the models at most once, and hands out points one after another.
 
+mod shared;
 mod together;
 
 use rand::SeedableRng;
@@ -75,12 +76,7 @@ impl<'a> Round<'a> {
         if shared.is_empty() {
             return Ok(self.batch(ask, &plan, &region, ask.count));
         }
-        // The best single point settles the shared values.
-        let mut batch = self.batch(ask, &plan, &region, ask.count.min(1));
-        if let Some(held) = batch.first().map(|first| region.holding(&shared, &first.point)) {
-            batch.extend(self.batch(ask, &plan, &held, ask.count - 1));
-        }
-        Ok(batch)
+        Ok(self.shared_batch(ask, &plan, &region, &shared))
     }
 
     fn batch(&mut self, ask: &Ask, plan: &Plan, region: &Region, count: usize) -> Vec<Suggestion> {
@@ -98,7 +94,32 @@ impl<'a> Round<'a> {
         choices: &mut Choices,
         search: &mut Search,
     ) -> Option<Suggestion> {
-        let (point, source) = match self.propose(plan, choices, search) {
+        self.pick(plan, choices, search).map(|suggestion| self.hand_out(suggestion))
+    }
+
+    fn hand_out(&mut self, suggestion: Suggestion) -> Suggestion {
+        self.awaited.push(features_of(self.problem.space(), &suggestion.point));
+        self.taken.planned.insert(suggestion.point.clone());
+        self.handed_out += 1;
+        suggestion
+    }
+
+    fn pick(
+        &mut self,
+        plan: &Plan,
+        choices: &mut Choices,
+        search: &mut Search,
+    ) -> Option<Suggestion> {
+        let mut proposal = self.propose(plan, choices, search);
+        // The search can miss the last free points of a large grid.
+        if proposal == Err(Source::Fallback)
+            && !(self.call.out_of_time)()
+            && choices.list_the_rest(&self.taken)
+        {
+            *search = Search::default();
+            proposal = self.propose(plan, choices, search);
+        }
+        let (point, source) = match proposal {
             Ok(point) => (point, Source::Model),
             Err(source) => {
                 let index =
@@ -112,9 +133,6 @@ impl<'a> Round<'a> {
         let features = features_of(self.problem.space(), &point);
         let outlook = self.outlook.as_ref().filter(|_| source == Source::Model);
         let predictions = outlook.map_or_else(Vec::new, |outlook| outlook.predict(&features));
-        self.awaited.push(features);
-        self.taken.planned.insert(point.clone());
-        self.handed_out += 1;
         Some(Suggestion { point, source, predictions })
     }
 
