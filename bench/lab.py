@@ -1,7 +1,7 @@
 """Times a laboratory's calls over HTTP: published data files, hard spaces and large sheets.
 
-Each case starts a server of its own, so that the peak memory is that case's. The database is a
-new SQLite file, or the one that --database names.
+Each case starts a server of its own, so that the peak memory (shown on Linux) is that case's.
+The database is a new SQLite file, or the one that --database names.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ import os
 import random
 import re
 import subprocess
-import sys
 import tempfile
 import time
 import uuid
@@ -90,11 +89,12 @@ def server(binary: Path, database: str | None) -> Iterator[str]:
                 require(process.poll() is None, log.read_text())
                 time.sleep(0.01)
             yield found[1]
+            status = Path(f"/proc/{process.pid}/status")
+            if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
+                print(f"  {'peak memory of the server':44}{int(peak[1]) / 1024:9.0f} MiB")
         finally:
             process.terminate()
-            peak = os.wait4(process.pid, 0)[2].ru_maxrss
-            megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
-            print(f"  {'peak memory of the server':44}{megabytes:9.0f} MB")
+            process.wait()
 
 
 def floats(count: int, high: float = 1, **fields: Any) -> list[Document]:

@@ -83,6 +83,10 @@ fn cells_without_a_number_leave_the_trial_open(database: &Database) {
     assert_warns(&reply, "row 6, column B (loss): \"NaN\" fails the trial");
     let counts = study.counts();
     assert_eq!([&counts["pending"], &counts["failed"], &counts["completed"]], [4, 1, 1]);
+    let reply = upload(&study, "trial,x,loss,Status\n1,#REF!,1,good\n").ok();
+    assert_warns(&reply, "row 2, column B (x): \"#REF!\" is read as no value, and so as no change");
+    assert_warns(&reply, "\"Status\" (did you mean `state`?)");
+    upload(&study, "key,loss\nA,about 5\n").refused(422, "invalid", "not a number");
     upload(&study, "x,loss\n#REF!,1\n").refused(
         422,
         "invalid",

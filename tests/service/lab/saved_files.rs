@@ -132,6 +132,11 @@ fn unclear_files_are_refused_with_the_cause(database: &Database) {
     }
     upload(&study, windows(CLEAN)).refused(422, "invalid", "charset=windows-1252");
     upload(&study, windows(CLEAN)).refused(422, "invalid", "row 1, column A");
+    upload(&study, &utf16(CLEAN, u16::to_le_bytes)[2..]).refused(
+        422,
+        "invalid",
+        "name its encoding",
+    );
     study
         .with("content-type", "text/csv; charset=klingon")
         .send("POST", "/observe", CLEAN)

@@ -210,5 +210,9 @@ fn the_study_may_use_the_sheets_own_titles(database: &Database) {
     let reply = upload(&study, save(&rows, b',')).ok();
     assert_eq!((&reply["trials"][0]["id"], &reply["warnings"]), (&json!(1), &json!([])));
     assert_eq!(reply["trials"][0]["values"], json!({"reason": 3.0}));
-    upload(&study, save(&rows, b',').to_uppercase()).refused(422, "invalid", "repeats column");
+    upload(&study, "asktell.trial,T,T,reason\n1,1,2,3\n").refused(
+        422,
+        "invalid",
+        "repeats column B",
+    );
 }

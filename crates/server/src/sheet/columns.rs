@@ -219,7 +219,8 @@ impl<'a> Titles<'a> {
         let present: HashSet<_> = columns.iter().map(|column| &column.role).collect();
         let problem = &self.blueprint.problem;
         let names = problem.space().names().chain(problem.metrics().iter().map(String::as_str));
-        did_you_mean(title, names.filter(|name| !present.contains(&self.exact[name])))
+        let names = names.chain(["trial", "state"]);
+        did_you_mean(title, names.filter(|name| !present.contains(&self.role(name))))
     }
 }
 

@@ -236,7 +236,8 @@ impl<'a> RowReader<'a> {
             let has_number = cell
                 .trim_start_matches(|c: char| !c.is_alphanumeric())
                 .starts_with(char::is_numeric);
-            (cell.starts_with("1/") || !has_number) && ending(&keyword(cell)).is_none()
+            let is_key = column.role == Role::Key && cell.contains(char::is_alphanumeric);
+            (cell.starts_with("1/") || !has_number) && !is_key && ending(&keyword(cell)).is_none()
         };
         let is_units = is_first && !has_category() && filled.clone().all(is_unit);
         (is_units && filled.any(|column| column.is_numeric)).then_some("units")

@@ -48,6 +48,11 @@ impl<'a> ParameterReader<'a> {
         let mut settings = Settings::with_capacity(self.fields.len());
         for field in &mut self.fields {
             let value = field.read(row, self.blueprint, self.notation)?;
+            if value.is_none() && field.spec.when.is_none() {
+                let message =
+                    format!("`{}` is missing; a row with no `trial` needs it", field.spec.name);
+                return Err(Error::invalid(field.column.place(row.number), message));
+            }
             settings.extend(value.map(|value| (field.spec.name.clone(), value)));
         }
         Ok(settings)
@@ -108,13 +113,21 @@ impl<'a> ParameterReader<'a> {
             match field.read(row, self.blueprint, self.notation)? {
                 Some(value) if held(trial, &spec.name).any(|held| *held == value) => {}
                 Some(value) => drop(changes.insert(spec.name.clone(), value)),
-                None if trial.parameters.contains_key(&spec.name) => emptied.push(&spec.name),
+                None if trial.parameters.contains_key(&spec.name) => {
+                    emptied.push((spec, field.column))
+                }
                 None => {}
             }
         }
         // An empty cell says nothing, unless another change has switched its parameter off.
-        while let Some(at) = emptied.iter().position(|name| self.depends_on(name, &changes)) {
-            changes.insert(emptied.swap_remove(at).clone(), Value::Null);
+        while let Some(at) =
+            emptied.iter().position(|(spec, _)| self.depends_on(&spec.name, &changes))
+        {
+            changes.insert(emptied.swap_remove(at).0.name.clone(), Value::Null);
+        }
+        for (_, column) in emptied.iter().filter(|(_, column)| !column.cell(row).is_empty()) {
+            let (place, cell) = (column.place(row.number), quoted(column.cell(row)));
+            warnings.push(format!("{place}: {cell} is read as no value, and so as no change"));
         }
         Ok(changes)
     }

@@ -47,6 +47,12 @@ impl Table {
         {
             return Err(Error::invalid("", "this is a workbook; save its sheet as CSV"));
         }
+        if text.bytes().filter(|byte| *byte == 0).count() > text.len() / 4 {
+            return Err(Error::invalid(
+                "",
+                format!("this is not {} text; {ENCODINGS}", encoding.name()),
+            ));
+        }
         let separator = header.as_ref().map_or(b',', |header| header.separator);
         if is_malformed {
             check_decoded(&text, separator, encoding)?;
@@ -240,9 +246,6 @@ fn no_header(text: &str, closest: Option<Header>, blueprint: &Blueprint) -> Erro
             let message =
                 format!("there is no column `{name}`{}; {needs}", hint.unwrap_or_default());
             Error::invalid(format!("row {}", row.number), message)
-        }
-        _ if text.contains('\0') => {
-            Error::invalid("", format!("the CSV has no header; {ENCODINGS}"))
         }
         _ => Error::invalid(
             "",

@@ -20,6 +20,9 @@ pub fn needs_guard(text: &str) -> bool {
 
 /// The text that a cell stands for.
 pub fn unguard(cell: &str) -> &str {
+    if let [b'0'..=b'9', .., b'0'..=b'9'] | [] = cell.as_bytes() {
+        return cell;
+    }
     let guarded = cell.trim_start_matches(is_space).strip_prefix('\'');
     guarded.filter(|text| needs_guard(text)).unwrap_or_else(|| trim(cell))
 }
