@@ -1,45 +1,86 @@
-"""Renewing leases in the background."""
+"""Renewing leases in the background, from one thread for each server."""
 
+import math
 import os
 import threading
 import time
+from dataclasses import dataclass
 
 from ._errors import AsktellError
 from ._transport import Transport
 
+#: The longest that the thread sleeps. It ends when it wakes to find no lease.
+NAP = 1.0
 
-class Leases:
-    """Keeps one batch of trials pending until each is released. Its thread ends with the last."""
 
-    def __init__(
-        self, transport: Transport, study_path: str, ids: set[int], seconds: float
-    ) -> None:
-        self._transport, self._study_path, self._ids = transport, study_path, ids
-        self._interval = seconds / 4
-        self._process = os.getpid()
-        self._is_empty = threading.Event()
-        threading.Thread(target=self._renew, name="asktell-leases", daemon=True).start()
+@dataclass
+class _Lease:
+    transport: Transport
+    interval: float
+    due: float
 
-    def release(self, trial: int) -> None:
-        self._ids.discard(trial)
-        # After a fork the thread is gone, and may have held the event's lock.
-        if not self._ids and os.getpid() == self._process:
-            self._is_empty.set()
 
-    def _renew(self) -> None:
-        start = time.monotonic()
-        while not self._is_empty.wait(start + self._interval - time.monotonic()):
-            start = time.monotonic()
-            for trial in self._ids.copy():
-                if not self._renew_one(trial):
-                    self.release(trial)
+class _Renewer:
+    def __init__(self) -> None:
+        self._leases: dict[str, _Lease] = {}
+        self._lock = threading.Lock()
+        self._is_running = False
+        self._wakes_at = -math.inf
+        self._alarm = threading.Event()
 
-    def _renew_one(self, trial: int) -> bool:
-        """Whether the trial may still be running."""
-        path = f"{self._study_path}/trials/{trial}/progress"
-        try:
-            verdict = self._transport.call("POST", path, {}, patience=min(self._interval, 10.0))
-        except AsktellError as error:
-            # The next round makes up for a failure: it revives a trial that has expired.
-            return error.code != "not_found"
-        return bool(verdict["state"] == "pending")
+    def hold(self, path: str, lease: _Lease) -> None:
+        with self._lock:
+            self._leases[path] = lease
+            if not self._is_running:
+                threading.Thread(target=self._run, name="asktell-leases", daemon=True).start()
+                self._is_running = True
+            elif lease.due < self._wakes_at:
+                self._alarm.set()
+
+    def release(self, path: str) -> None:
+        # With no lock: the garbage collector may close a loop while this thread holds it.
+        self._leases.pop(path, None)
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                leases = self._leases.copy()
+                if not leases:
+                    self._is_running = False
+                    return
+                first = min(lease.due for lease in leases.values())
+                self._wakes_at = min(first, time.monotonic() + NAP)
+                self._alarm.clear()
+            self._alarm.wait(self._wakes_at - time.monotonic())
+            for path, lease in self._leases.copy().items():
+                if lease.due <= time.monotonic() and not _renew(path, lease):
+                    self.release(path)
+
+
+def _renew(path: str, lease: _Lease) -> bool:
+    """Whether the trial may still be running."""
+    lease.due = time.monotonic() + lease.interval
+    patience = min(lease.interval, 10.0)
+    try:
+        verdict = lease.transport.call("POST", f"{path}/progress", {}, patience=patience)
+    except AsktellError as error:
+        # The next round makes up for a failure: it revives a trial that has expired.
+        return error.code != "not_found"
+    return bool(verdict["state"] == "pending")
+
+
+_renewers: dict[str, _Renewer] = {}
+if hasattr(os, "register_at_fork"):
+    # A child has neither its parent's threads nor its duties.
+    os.register_at_fork(after_in_child=_renewers.clear)
+
+
+def hold(transport: Transport, trial_path: str, seconds: float) -> None:
+    """Keeps a trial pending until it is released or ends."""
+    renewer = _renewers.get(transport.url) or _renewers.setdefault(transport.url, _Renewer())
+    renewer.hold(trial_path, _Lease(transport, seconds / 4, time.monotonic() + seconds / 4))
+
+
+def release(transport: Transport, trial_path: str) -> None:
+    if renewer := _renewers.get(transport.url):
+        renewer.release(trial_path)

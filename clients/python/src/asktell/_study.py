@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
+from . import _leases
 from ._errors import AsktellError
 from ._json import Json, measurements
-from ._leases import Leases
 from ._transport import Transport
 from ._trial import Result, Trial, warn
 
@@ -81,12 +81,12 @@ class Study:
 
         If the trials have leases, this process renews them until they end.
         """
-        trials = self._post("/suggest", {"count": count, **request})["trials"]
-        leased = {trial["id"]: trial["lease_seconds"] for trial in trials if trial["lease_seconds"]}
-        leases = None
-        if leased:
-            leases = Leases(self._transport, self._path, set(leased), min(leased.values()))
-        return [Trial(self._transport, self._path, trial, leases) for trial in trials]
+        suggested = self._post("/suggest", {"count": count, **request})
+        trials = [self._trial(trial) for trial in suggested["trials"]]
+        for trial in trials:
+            if seconds := trial.data["lease_seconds"]:
+                _leases.hold(self._transport, trial._path, seconds)
+        return trials
 
     def observe(self, parameters: Mapping[str, Any], result: Result, **fields: Any) -> Trial:
         """Adds a result from elsewhere."""

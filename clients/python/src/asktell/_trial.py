@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from types import TracebackType
 from typing import Any, SupportsFloat
 
+from . import _leases
 from ._errors import AsktellError, AsktellWarning
 from ._json import Json, encode, measurements
-from ._leases import Leases
 from ._transport import Transport, log
 
 Result = SupportsFloat | Mapping[str, SupportsFloat]
@@ -25,12 +25,11 @@ class Trial:
     As a context manager, it is failed by an exception and abandoned by an interruption.
     """
 
-    def __init__(
-        self, transport: Transport, study_path: str, data: Json, leases: Leases | None = None
-    ) -> None:
+    def __init__(self, transport: Transport, study_path: str, data: Json) -> None:
         #: Every field, as the API has it.
         self.data = data
-        self._transport, self._study_path, self._leases = transport, study_path, leases
+        self._transport, self._study_path = transport, study_path
+        self._path = f"{study_path}/trials/{self.id}"
         self._process = os.getpid()
         self._unsent: Json | None = None
 
@@ -83,13 +82,13 @@ class Trial:
 
     def report(self, step: int, result: Result) -> bool:
         """Tells an intermediate result. True if the service advises to `stop`."""
-        path = f"{self._study_path}/trials/{self.id}/progress"
+        path = f"{self._path}/progress"
         verdict = self._transport.call("POST", path, {"step": step, **measurements(result)})
         return bool(verdict["stop"])
 
     def correct(self, **fields: Any) -> None:
         """Changes what was told, or sets `excluded`. The old content stays in the history."""
-        self.data = self._transport.call("PATCH", f"{self._study_path}/trials/{self.id}", fields)
+        self.data = self._transport.call("PATCH", self._path, fields)
         warn(self.data.pop("warnings"), depth=1)
 
     def __enter__(self) -> "Trial":
@@ -121,7 +120,7 @@ class Trial:
                 self._unsent = None
             raise
         self.data, self._unsent = told["trials"][0], None
-        self._release()
+        _leases.release(self._transport, self._path)
         warn(told["warnings"], depth=2)
 
     def _leave(self, ending: Json) -> bool:
@@ -142,12 +141,8 @@ class Trial:
             # A conflict means that another process has told the result.
             return result is None and error.code != "result_conflict"
         finally:
-            self._release()
+            _leases.release(self._transport, self._path)
         return result is None and self.data["reason"] == ending["reason"]
-
-    def _release(self) -> None:
-        if self._leases:
-            self._leases.release(self.id)
 
 
 def _ending(state: str, reason: str | None) -> Json:
