@@ -7,6 +7,7 @@ source scripts/install.sh
 
 command -v cc >/dev/null || install_package build-essential gcc gcc
 command -v curl >/dev/null || install_package curl curl curl
+command -v ps >/dev/null || install_package procps procps-ng procps
 PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 if ! command -v cargo >/dev/null; then
   echo "Install Rust 1.95 or later from https://rustup.rs, then run this again." >&2

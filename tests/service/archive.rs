@@ -1,6 +1,7 @@
 //! Export and import.
 
-use std::io::Write;
+use std::io::{Read, Write};
+use std::process::Stdio;
 
 use crate::command_line::{Running, asktell};
 use crate::harness::*;
@@ -11,6 +12,7 @@ const FORMAT_1: &str = include_str!("fixtures/format-1.jsonl");
 on_both_databases!(
     opens_the_first_format,
     imports_all_or_nothing,
+    an_edit_breaks_an_export_off,
     a_repeated_import_is_replayed,
     a_slow_import_is_unseen_and_holds_up_nothing,
 );
@@ -158,4 +160,25 @@ fn a_slow_import_is_unseen_and_holds_up_nothing(database: &Database) {
     assert_eq!(list(&server.get("/v1/studies").ok()["studies"]).len(), 1);
     drop(upload);
     server.study("s").send("POST", "/import", FORMAT_1).expect(201);
+}
+
+fn an_edit_breaks_an_export_off(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    // More than the buffers on the way can hold, so that the server has to wait for the reader.
+    let row = json!({"parameters": {"x": 0.5}, "value": 1, "metadata": {"a": "a".repeat(60_000)}});
+    study.post("/observe", json!({"observations": vec![row; 400]})).ok();
+    let mut command = database.command();
+    command
+        .args(["export", "s", "--url", &server.url])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut export = command.spawn().unwrap();
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    study.patch("", json!({"budget": 5})).ok();
+    let output = export.wait_with_output().unwrap();
+    assert!(
+        !output.status.success() && !String::from_utf8_lossy(&output.stdout).contains("{\"end\"")
+    );
+    assert!(String::from_utf8_lossy(&output.stderr).contains("broke off"));
 }

@@ -2,7 +2,11 @@
 
 use super::*;
 
-on_both_databases!(a_raised_budget_needs_update, several_runs_share_one_study);
+on_both_databases!(
+    a_raised_budget_needs_update,
+    several_runs_share_one_study,
+    tokens_guard_the_server_and_not_the_database
+);
 
 #[test]
 fn tunes_a_program_from_an_empty_folder() {
@@ -107,12 +111,17 @@ fn quick_failures_wait_for_a_slow_success() {
 
 fn a_raised_budget_needs_update(database: &Database) {
     define(database, json!({"budget": 2, "constraints": ["x <= 0.5"]}));
-    start(database, &[], "echo $1").end().ok();
+    start(database, &["--update"], "echo $1").end().ok();
     define(database, json!({"budget": 5}));
     start(database, &[], "echo $1").end().failed(1, "--update");
     start(database, &["--update"], "echo $1").end().ok();
     let study = database.serve().study("s").get("").ok();
     assert_eq!((&study["counts"]["completed"], &study["constraints"]), (&json!(5), &json!([])));
+
+    let parameters = [float("x", 0.0, 1.0), int("n", 1, 3)];
+    define(database, json!({"budget": 6, "parameters": parameters, "backfill": {"n": 2}}));
+    start(database, &["--update"], "echo $1").end().ok();
+    assert_eq!(trials(database)[0]["parameters"]["n"], 2);
 
     define(database, json!({"budgte": 5}));
     start(database, &[], "echo $1").end().failed(1, "did you mean `budget`");
@@ -148,4 +157,24 @@ fn a_flood_of_output_is_no_trouble() {
     let trials = trials(&database);
     assert_eq!(trials[0]["values"]["loss"], 0.25);
     assert!(trials[1]["reason"].as_str().unwrap().contains("over 1 MiB"));
+}
+
+fn tokens_guard_the_server_and_not_the_database(database: &Database) {
+    let token = asktell(database, &["token", "create", "--role", "worker"]).ok();
+    define(database, json!({"budget": 2}));
+    start(database, &[], "echo $1").end().ok();
+    asktell(database, &["export", "s", "--output", "s.jsonl"]).ok();
+    asktell(database, &["import", "s.jsonl", "--name", "copy"]).ok();
+
+    let server = database.serve();
+    let as_worker = |arguments: &[&str]| {
+        let mut command = database.command();
+        command.args(arguments).env("ASKTELL_URL", &server.url).env("ASKTELL_TOKEN", &token);
+        Running::start(database, &mut command).end()
+    };
+    assert_eq!(
+        as_worker(&["export", "s"]).ok().lines().collect::<Vec<_>>(),
+        lines(database, "s.jsonl")
+    );
+    as_worker(&["import", "s.jsonl", "--name", "third"]).failed(1, "token");
 }

@@ -13,7 +13,7 @@ mod scheduler;
 mod signals;
 mod template;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -32,6 +32,16 @@ use outbox::Outbox;
 use template::Template;
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(60);
+/// The fields that `--update` puts back to their defaults when the file leaves them out.
+const RESETTABLE: [&str; 7] = [
+    "constraints",
+    "outcome_constraints",
+    "budget",
+    "seed",
+    "lease_seconds",
+    "early_stopping",
+    "strategy",
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  asktell run study.json --jobs 2 -- python train.py --lr {lr}")]
@@ -111,7 +121,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let definition = std::fs::read(file).with_context(|| format!("cannot read {file:?}"))?;
     let connection = options.target.connect(Purpose::Write)?;
     let client = &connection.client;
-    let study = open_study(client, &definition, file, options.update)?;
+    let study = open_study(client, &definition, options.update)
+        .with_context(|| format!("cannot open the study of {file:?}"))?;
 
     let display = Display::start(client.clone(), &study);
     display.say(&format!("Study {} in {}", study.name, connection.place));
@@ -139,53 +150,47 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     run.display.finish();
     run.outbox.report_unsent(&run.display);
 
-    let best = |client: &Client| show::describe_best(client, &run.study.name, options.json);
-    match ending {
-        Ok(()) => show::print(&best(client)?),
-        Err(error) if error.is::<Interrupted>() => {
-            // Only if it comes at once: the user is waiting for the run to end.
-            let (sender, receiver) = std::sync::mpsc::channel();
-            let (client, name, json) = (client.clone(), run.study.name.clone(), options.json);
-            std::thread::spawn(move || sender.send(show::describe_best(&client, &name, json)).ok());
-            if let Ok(Ok(best)) = receiver.recv_timeout(Duration::from_secs(2)) {
-                show::print(&best)?;
-            }
-            Err(error)
-        }
-        Err(error) => Err(error),
-    }
+    let (name, json) = (run.study.name.clone(), options.json);
+    let best = match &ending {
+        Ok(()) => Some(show::describe_best(client, &name, json)?),
+        Err(error) if error.is::<Interrupted>() => best_in_a_hurry(client.clone(), name, json),
+        Err(_) => None,
+    };
+    show::print(&best.unwrap_or_default())?;
+    ending
 }
 
-fn open_study(
-    client: &Client,
-    definition: &[u8],
-    file: &Path,
-    update: bool,
-) -> anyhow::Result<Study> {
-    let is_conflict = |code: &str| code == "definition_conflict";
-    match client.post("/studies", definition) {
-        Ok(study) if !update => return Ok(study),
-        Err(failure) if is_conflict(&failure.code) && !update => {
-            anyhow::bail!("{}: {failure} with --update", file.display())
-        }
-        Err(failure) if failure.code == "invalid" || failure.code == "unreadable" => {
-            if !(update && failure.detail.contains("backfill")) {
-                anyhow::bail!("{}: {failure}", file.display())
-            }
-        }
-        Err(failure) if !is_conflict(&failure.code) => return Err(failure.into()),
-        _ => {}
+/// Creates the study, or joins it.
+fn open_study(client: &Client, definition: &[u8], update: bool) -> anyhow::Result<Study> {
+    if update && let Some(study) = update_study(client, definition)? {
+        return Ok(study);
     }
-    let text = String::from_utf8_lossy(definition);
-    let mut fields: Map<String, Value> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    client.post("/studies", definition).map_err(|failure| match failure.code.as_str() {
+        "definition_conflict" => anyhow::anyhow!("{failure} with --update"),
+        _ => failure.into(),
+    })
+}
+
+/// `None` if there is no such study yet.
+fn update_study(client: &Client, definition: &[u8]) -> anyhow::Result<Option<Study>> {
+    let text = definition.strip_prefix("\u{feff}".as_bytes()).unwrap_or(definition);
+    let mut fields: Map<String, Value> =
+        serde_json::from_slice(text).context("it is not a JSON object")?;
     // An edit keeps a field that it does not name, and resets one that is null.
-    let optional =
-        "constraints outcome_constraints budget seed lease_seconds early_stopping strategy";
-    for field in optional.split(' ') {
+    for field in RESETTABLE {
         fields.entry(field).or_insert(Value::Null);
     }
     let name = fields.get("name").and_then(Value::as_str).unwrap_or_default();
     let path = format!("/studies/{}", study_name(name).map_err(anyhow::Error::msg)?);
-    let edited = client.patch(&path, &serde_json::to_vec(&fields)?);
-    edited.with_context(|| format!("cannot update the study from {}", file.display()))
+    match client.patch(&path, &serde_json::to_vec(&fields)?) {
+        Err(failure) if failure.code == "not_found" => Ok(None),
+        edited => Ok(Some(edited?)),
+    }
+}
+
+/// The best so far, if it comes at once: the user is waiting for the run to end.
+fn best_in_a_hurry(client: Client, name: String, json: bool) -> Option<String> {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(show::describe_best(&client, &name, json)).ok());
+    receiver.recv_timeout(Duration::from_secs(2)).ok()?.ok()
 }
