@@ -8,6 +8,7 @@ it runs on PostgreSQL, and otherwise on SQLite.
 from __future__ import annotations
 
 import asyncio
+import json
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from service import Document, Server, arguments, serve
 
+HOOKS = Path(__file__).resolve().with_name("conformance_hooks.py")
 # Left out is `positive_data_acceptance`: no schema can say that `min` must be below `max`.
 CHECKS = [
     "not_a_server_error",
@@ -57,7 +59,9 @@ async def lived_in_study(server: Server) -> str:
 
 def passes(server: Server, settings: str, options: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "schemathesis.toml").write_text(settings)
+        Path(folder, "schemathesis.toml").write_text(
+            f"hooks = {json.dumps(str(HOOKS))}\n{settings}"
+        )
         command = [sys.executable, "-m", "schemathesis.cli", "run", *options]
         command += ["--checks", ",".join(CHECKS), "--suppress-health-check", "all"]
         command += ["--header", f"Authorization: Bearer {server.token}"]

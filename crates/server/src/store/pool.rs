@@ -28,8 +28,8 @@ impl Pool {
 }
 
 impl Store {
-    /// Gives up on every connection, and on all work that [waits](Self::unless_abandoned) for one.
-    pub(super) fn abandon_connections(&self) {
+    /// Lets later work start on new connections.
+    pub(super) fn renew_connections(&self) {
         if self.0.dialect != Dialect::Postgres {
             return;
         }
@@ -37,8 +37,13 @@ impl Store {
         let new = old.options().clone().connect_lazy_with((*old.connect_options()).clone());
         self.0.readers.set(new.clone());
         self.0.writers.set(new);
-        self.0.abandoned.notify_waiters();
         tokio::spawn(async move { old.close().await });
+    }
+
+    /// Also gives up on all work that [waits](Self::unless_abandoned) on the old ones.
+    pub(super) fn abandon_connections(&self) {
+        self.renew_connections();
+        self.0.abandoned.notify_waiters();
     }
 
     /// Drops `work` if the connections are given up meanwhile. It may or may not have committed.

@@ -91,7 +91,11 @@ impl Probe {
         let read = async {
             let mut connection = match kept.take() {
                 Some(connection) => connection,
-                None => self.store.0.readers.get().connect_options().connect().await?,
+                None => {
+                    let options = self.store.0.readers.get().connect_options();
+                    // The pool's connections are then dead too, and would each fail one request.
+                    options.connect().await.inspect_err(|_| self.store.renew_connections())?
+                }
             };
             let tokens = all_tokens(&mut connection).await?;
             *kept = Some(connection);
