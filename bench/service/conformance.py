@@ -1,8 +1,8 @@
 """Runs Schemathesis against the OpenAPI document: no 500, and no reply that the schema denies.
 
 Made-up names would get little but 404s, so the first pass is pointed at a study with trials in
-most states. The second covers the other routes, and may delete it. Under scripts/with-postgres.sh
-it runs on PostgreSQL, and otherwise on SQLite.
+most states, and the second meets what the first has stored. The third covers the other routes.
+Under scripts/with-postgres.sh it runs on PostgreSQL, and otherwise on SQLite.
 """
 
 from __future__ import annotations
@@ -94,6 +94,7 @@ def main() -> None:
         pinned = f'[parameters]\n"path.name" = "{name}"\n"path.id" = 1'
         results = [
             passes(server, pinned, shared + in_study),
+            passes(server, pinned, [*shared, *in_study, "--phases", "fuzzing"]),
             passes(server, "", [*shared, "--exclude-path-regex", "name}/"]),
         ]
         show_reach(server)
