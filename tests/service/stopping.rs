@@ -6,6 +6,7 @@ on_both_databases!(
     a_repeated_step_overwrites,
     the_rule_respects_the_goal_and_the_first_step,
     stopped_trials_are_not_suggested_again,
+    a_stopped_trial_is_judged_by_where_it_was_heading,
     early_stopping_halves_the_training,
 );
 
@@ -69,28 +70,55 @@ fn stopped_trials_are_not_suggested_again(database: &Database) {
     assert_eq!(study.best()["state"], "completed");
 }
 
-const EPOCHS: u32 = 27;
-
-/// The loss of a simulated training run. Its floor and its speed depend on different settings, so
-/// curves cross, and a fast start does not mean a good end.
-fn loss(trial: &Value, epoch: u32) -> f64 {
-    let (rate, size, decay) =
-        (setting(trial, "rate"), setting(trial, "size"), setting(trial, "decay"));
-    let floor =
-        0.1 + (rate - 0.4).powi(2) + 0.5 * (size - 0.7).powi(2) + 0.3 * (decay - 0.2).powi(2);
-    floor + (1.5 - floor) * (-(0.5 + 0.5 * rate) * f64::from(epoch)).exp()
+fn a_stopped_trial_is_judged_by_where_it_was_heading(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let trials = study.suggest(json!({"count": 4}));
+    for (trial, end) in trials.iter().zip([1.0, 2.0, 7.0]) {
+        report(&study, trial, 1, 8.0);
+        report(&study, trial, 9, end);
+        study.tell(trial, end);
+    }
+    report(&study, &trials[3], 2, 9.0);
+    let stop = json!({"trial": 4, "state": "stopped"});
+    let stopped = study.observe(stop.clone());
+    assert_eq!(
+        (&stopped["progress"]["remaining"], &stopped["values"]),
+        (&json!({"loss": -6.0}), &json!({}))
+    );
+    assert_eq!(study.observe(stop), stopped);
 }
 
-/// The final loss of the best of 40 trials, and the epochs that they took.
+const EPOCHS: u32 = 40;
+const TRIALS: usize = 60;
+const KNOBS: [(&str, f64, f64); 5] = [
+    ("rate", 0.4, 5.0),
+    ("size", 0.7, 3.0),
+    ("decay", 0.2, 2.0),
+    ("dropout", 0.3, 1.0),
+    ("warmup", 0.6, 0.5),
+];
+
+/// The loss of a simulated training run. How fast it falls depends on the rate, so curves cross.
+fn loss(trial: &Value, epoch: u32) -> f64 {
+    let miss: f64 = KNOBS
+        .iter()
+        .map(|(name, best, weight)| weight * (setting(trial, name) - best).powi(2))
+        .sum();
+    let floor = 0.7 - 0.6 * (-miss).exp();
+    floor + (1.5 - floor) * (-(0.2 + 0.05 * setting(trial, "rate")) * f64::from(epoch)).exp()
+}
+
+/// The final loss of the best trial, and the epochs that all of them took.
 fn tune(server: &Server, rule: &str, seed: u64) -> (f64, u32) {
-    let parameters = ["rate", "size", "decay"].map(|name| float(name, 0.0, 1.0));
-    let stopping = json!({"type": rule, "min_step": 3});
-    let name = format!("{rule}-{seed}");
-    let study = server.create(
-        json!({"name": name, "seed": seed, "parameters": parameters, "early_stopping": stopping}),
-    );
+    let study = server.create(json!({
+        "name": format!("{rule}-{seed}"),
+        "seed": seed,
+        "parameters": KNOBS.map(|(name, ..)| float(name, 0.0, 1.0)),
+        "early_stopping": {"type": rule, "min_step": 3},
+    }));
     let (mut noise, mut epochs) = (Noise::new(seed), 0);
-    for _ in 0..40 {
+    for _ in 0..TRIALS {
         let trial = study.ask();
         let mut measure = |epoch| loss(&trial, epoch) + 0.003 * noise.normal();
         let stopped = (1..EPOCHS)

@@ -4,6 +4,9 @@ use serde::de::{self, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+/// A trial is compared with this many others: the latest that got as far. The search keeps improving, so against all
+/// earlier trials nearly every new one would look good, and little would be saved.
+pub const PEERS: usize = 11;
 /// ASHA's rungs are this factor apart, and one trial in this many passes each.
 const REDUCTION: u64 = 3;
 /// A median of fewer trials than this is mostly luck.

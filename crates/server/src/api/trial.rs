@@ -125,6 +125,11 @@ pub struct LastProgress {
     pub values: Values,
     /// How many different steps it has reported.
     pub steps: u64,
+    /// For a stopped trial: how far completed trials typically moved from this step to their end. The
+    /// model adds it to the last values.
+    #[serde(default, skip_serializing_if = "Values::is_empty")]
+    #[schema(value_type = BTreeMap<String, f64>)]
+    pub remaining: Values,
 }
 
 /// What a trial held until it was corrected.

@@ -2,7 +2,7 @@
 
 use asktell_core::{Definition, Outcome, Point, Problem};
 
-use crate::api::{self, State, Study, StudyDefinition, Trial, Values};
+use crate::api::{self, LastProgress, State, Study, StudyDefinition, Trial, Values};
 use crate::error::{Error, Result};
 use crate::store::Head;
 use crate::{json, limits};
@@ -57,9 +57,9 @@ impl Blueprint {
 
     /// What the optimiser should know of a trial, if anything.
     pub(super) fn lesson(&self, trial: &Trial) -> Option<(Point, Outcome)> {
-        let by_metric = |sources: &[&Values]| -> Vec<f64> {
-            let find = |name| sources.iter().find_map(|values| values.get(name).copied());
-            self.problem.metrics().iter().map(|name| find(name).unwrap_or(f64::NAN)).collect()
+        let by_metric = |values: &Values| -> Vec<f64> {
+            let find = |name| values.get(name).copied().unwrap_or(f64::NAN);
+            self.problem.metrics().iter().map(find).collect()
         };
         let outcome = match trial.state {
             _ if trial.excluded => return None,
@@ -67,16 +67,17 @@ impl Blueprint {
             State::Queued | State::Pending => Outcome::Pending,
             State::Failed => Outcome::Failed,
             State::Completed => Outcome::Completed {
-                values: by_metric(&[&trial.values]),
-                stderr: if trial.stderr.is_empty() {
-                    Vec::new()
-                } else {
-                    by_metric(&[&trial.stderr])
-                },
+                values: by_metric(&trial.values),
+                stderr: if trial.stderr.is_empty() { Vec::new() } else { by_metric(&trial.stderr) },
             },
             State::Stopped => {
-                let last = trial.progress.as_ref().map_or(&trial.values, |last| &last.values);
-                Outcome::Stopped { values: by_metric(&[&trial.values, last]) }
+                let LastProgress { mut values, remaining, .. } =
+                    trial.progress.clone().unwrap_or_default();
+                values.extend(trial.values.clone());
+                values
+                    .iter_mut()
+                    .for_each(|(name, value)| *value += remaining.get(name).unwrap_or(&0.0));
+                Outcome::Stopped { values: by_metric(&values) }
             }
         };
         Some((self.problem.space().recall(&trial.parameters)?, outcome))

@@ -19,6 +19,7 @@ mod observe;
 mod planner;
 mod pool;
 mod progress;
+mod projection;
 mod queue;
 mod reads;
 mod reply;

@@ -46,7 +46,7 @@ impl Service {
                 .and_then(|()| limits::label("worker", told.worker.as_deref()))
                 .map_err(|error| error.under(&(batch.place)(index)))?;
         }
-        self.live(name).change(batch, key).await
+        self.live(name).change(self.project(name, batch).await?, key).await
     }
 }
 
