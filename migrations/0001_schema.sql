@@ -30,10 +30,12 @@ CREATE TABLE asktell_trials (
     body      TEXT   NOT NULL,
     PRIMARY KEY (study_id, id)
 );
-CREATE INDEX asktell_trials_revision ON asktell_trials (study_id, revision, id);
-CREATE INDEX asktell_trials_state ON asktell_trials (study_id, state, id);
-CREATE INDEX asktell_trials_worker ON asktell_trials (study_id, worker, id) WHERE worker IS NOT NULL;
-CREATE UNIQUE INDEX asktell_trials_key ON asktell_trials (study_id, trial_key) WHERE trial_key IS NOT NULL;
+-- Each index leads with its own expression, which a query repeats to choose it. PostgreSQL takes a study
+-- that is not yet in its statistics for one row, and would scan all of it through any index on `study_id`.
+CREATE INDEX asktell_trials_revision ON asktell_trials ((study_id + 1), revision, id);
+CREATE INDEX asktell_trials_state ON asktell_trials ((study_id + 2), state, id);
+CREATE INDEX asktell_trials_worker ON asktell_trials ((study_id + 3), worker, id) WHERE worker IS NOT NULL;
+CREATE UNIQUE INDEX asktell_trials_key ON asktell_trials ((study_id + 4), trial_key) WHERE trial_key IS NOT NULL;
 
 CREATE TABLE asktell_progress (
     study_id BIGINT NOT NULL,

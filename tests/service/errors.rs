@@ -9,6 +9,7 @@ on_both_databases!(
     bad_definitions_name_their_field,
     bad_requests_get_problem_documents,
     limits_are_named,
+    an_exact_model_has_a_limit_that_an_edit_lifts,
     oversized_bodies_are_refused_unread,
 );
 
@@ -150,6 +151,15 @@ fn limits_are_named(database: &Database) {
         let detail = response.refused(422, "invalid", "")["detail"].to_string();
         assert!(detail.replace(',', "").contains(limit), "{detail}");
     }
+}
+
+fn an_exact_model_has_a_limit_that_an_edit_lifts(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({"strategy": {"model": "exact"}}));
+    study.load((0..=5_000).map(|i| f64::from(i) / 5e3).map(|x| (json!({"x": x}), x.sin())));
+    study.post("/suggest", json!({})).refused(422, "invalid", "5000");
+    study.patch("", json!({"strategy": null})).ok();
+    assert_eq!(study.ask()["id"], 5_002);
 }
 
 fn oversized_bodies_are_refused_unread(database: &Database) {

@@ -6,6 +6,7 @@ on_both_databases!(
     a_short_batch_says_why,
     an_ask_may_narrow_the_space,
     candidates_are_the_only_choices,
+    candidates_may_leave_out_what_is_fixed,
     an_ask_may_choose_its_strategy,
     a_bad_ask_fails_alone,
     queued_points_go_first,
@@ -75,6 +76,15 @@ fn candidates_are_the_only_choices(database: &Database) {
         "invalid",
         "candidates[1].x",
     );
+}
+
+fn candidates_may_leave_out_what_is_fixed(database: &Database) {
+    let server = database.serve();
+    let heat = json!({"name": "heat", "type": "float", "min": 20, "max": 80, "step": 5});
+    let study = server.create(json!({"parameters": [float("x", 0.0, 1.0), heat]}));
+    let batch = study.suggest(json!({"candidates": [{"x": 0.5}], "fixed": {"heat": 44.5}}));
+    assert_eq!(batch[0]["parameters"], json!({"x": 0.5, "heat": 44.5}));
+    study.post("/suggest", json!({"candidates": []})).refused(422, "invalid", "is empty");
 }
 
 fn an_ask_may_choose_its_strategy(database: &Database) {

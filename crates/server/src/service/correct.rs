@@ -4,7 +4,8 @@ use asktell_core::Settings;
 use serde_json::Value;
 
 use super::draft::{Change, Draft, Needs, Refusal};
-use super::observe::{Measured, check_content};
+use super::measured::Measured;
+use super::observe::check_content;
 use super::{Blueprint, Reply, Service};
 use crate::api::{Corrected, Correction, Source, State, Trial};
 use crate::error::{Error, Result};

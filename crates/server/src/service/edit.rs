@@ -46,7 +46,9 @@ impl Service {
             let is_new = !Arc::ptr_eq(&blueprint, &before.blueprint);
             let filler = Filler::new(&blueprint, old, &backfill)?;
 
-            let mut session = self.store.write(Pace::Quick).await?;
+            let rewrites = old.parameters != blueprint.definition.parameters;
+            let mut session =
+                self.store.write(if rewrites { Pace::Bulk } else { Pace::Quick }).await?;
             let head = session.lock(name).await?;
             if (head.id, head.version) != (before.head.id, version) {
                 continue;
@@ -58,7 +60,7 @@ impl Service {
                 commit.memory = Some(String::new());
                 session.insert_definition(&commit.head, &blueprint.definition).await?;
             }
-            if old.parameters != blueprint.definition.parameters {
+            if rewrites {
                 filler.fill_all(&mut session, head, &mut commit).await?;
             }
             session.save(&commit).await?;

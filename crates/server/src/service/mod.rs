@@ -5,6 +5,7 @@
 
 mod blueprint;
 mod cache;
+mod catch_up;
 mod correct;
 mod draft;
 mod edit;
@@ -14,6 +15,7 @@ mod issue;
 mod ledger;
 mod lines;
 mod mailbox;
+mod measured;
 mod model;
 mod observe;
 mod planner;

@@ -1,14 +1,12 @@
 //! Telling results. An observation adds to a trial and never overwrites what it already holds.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use asktell_core::did_you_mean;
 
 use super::correct::{merged_parameters, set_parameters};
 use super::draft::{Change, Draft, Needs, Refusal};
+use super::measured::Measured;
 use super::{Blueprint, IdempotencyKey, Reply, Service};
-use crate::api::{Observation, Reading, Recorded, Source, State, Superseded, Trial, Values};
+use crate::api::{Observation, Recorded, Source, State, Superseded, Time, Trial, Values};
 use crate::error::{Code, Error, Result};
 use crate::{json, limits};
 
@@ -88,77 +86,6 @@ impl Change for Batch {
     }
 }
 
-/// The numbers of one report.
-pub struct Measured {
-    pub finite: Values,
-    /// Says which objective was not a finite number.
-    pub failure: Option<String>,
-}
-
-impl Measured {
-    pub fn new<'a>(
-        blueprint: &'a Blueprint,
-        value: Option<Reading>,
-        values: impl IntoIterator<Item = (&'a String, &'a Reading)>,
-        notes: &mut Vec<String>,
-    ) -> Result<Self> {
-        let mut told: BTreeMap<&str, f64> =
-            values.into_iter().map(|(name, told)| (name.as_str(), told.0)).collect();
-        limits::at_most("values", told.len(), limits::METRICS, "metrics")?;
-        if let Some(Reading(value)) = value
-            && told.insert(blueprint.only_objective()?, value).is_some()
-        {
-            return Err(Error::invalid("value", "the objective is also in `values`; send it once"));
-        }
-        let mut measured = Self { finite: Values::new(), failure: None };
-        for (name, number) in told {
-            if !blueprint.declares(name) {
-                limits::label("values", Some(name))?;
-                if blueprint.problem.space().names().any(|parameter| parameter == name) {
-                    let message = "is a parameter, not a metric; send it in `parameters`";
-                    return Err(Error::invalid(format!("values.{name}"), message));
-                }
-                notes
-                    .push(format!("{}; it is kept, but not modelled", undeclared(blueprint, name)));
-            }
-            if number.is_finite() {
-                measured.finite.insert(name.to_owned(), number);
-            } else if blueprint.is_objective(name) {
-                measured.failure = Some(format!("`{name}` was {number}"));
-            } else {
-                notes.push(format!("`{name}` is {number}, so it is left missing"));
-            }
-        }
-        Ok(measured)
-    }
-
-    pub fn has_declared(&self, blueprint: &Blueprint) -> bool {
-        self.finite.keys().any(|name| blueprint.declares(name))
-    }
-
-    /// The error for a report that should have had one of the study's metrics.
-    pub fn lacks_declared(&self, blueprint: &Blueprint) -> Error {
-        let known =
-            format!("the study's metrics are `{}`", blueprint.problem.metrics().join("`, `"));
-        match self.finite.keys().next() {
-            Some(name) => Error::invalid(
-                format!("values.{name}"),
-                format!("{} ({known})", undeclared(blueprint, name)),
-            ),
-            None => Error::invalid(
-                "values",
-                format!("send a finite `value` or `values` ({known}); {}", json::NO_NUMBER),
-            ),
-        }
-    }
-}
-
-fn undeclared(blueprint: &Blueprint, name: &str) -> String {
-    let nearest = did_you_mean(name, blueprint.problem.metrics().iter().map(String::as_str));
-    let hint = nearest.map(|nearest| format!(" (did you mean `{nearest}`?)")).unwrap_or_default();
-    format!("`{name}` is not a metric of this study{hint}")
-}
-
 fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Result<Arc<Trial>> {
     let (blueprint, now) = (draft.blueprint, draft.now);
     let existing = match told.trial {
@@ -175,59 +102,40 @@ fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Re
     };
     let had_result = trial.state.is_result();
     let is_news = |name: &String| blueprint.declares(name) && !trial.values.contains_key(name);
-    let has_news = measured.finite.keys().any(is_news);
+    let is_repeat = had_result && !measured.finite.keys().any(is_news);
 
     let ending = match told.state.map(State::from) {
         None | Some(State::Completed) if measured.failure.is_some() => Some(State::Failed),
-        None if has_news || (!had_result && measured.has_declared(blueprint)) => {
-            Some(State::Completed)
-        }
+        None if !is_repeat && measured.has_declared(blueprint) => Some(State::Completed),
         stated => stated,
     };
-    let is_blank = told.parameters.is_empty() && told.metadata.is_empty() && told.stderr.is_empty();
+    // Without an ending, it may add details to a trial that exists, and values to one with a result.
     let has_values = told.value.is_some() || !told.values.is_empty();
-    if ending.is_none()
-        && (existing.is_none()
-            || if had_result { is_blank && !has_values } else { is_blank || has_values })
-    {
-        return Err(measured.lacks_declared(blueprint));
-    }
-    let ending = ending.filter(|&ending| ending != trial.state);
-    // A retry of what was told before a correction must not undo it.
-    let outdated =
-        trial.history.iter().any(|old| Some(old.state) == ending && holds(old, &measured));
-    if let Some(ending) = ending.filter(|_| !outdated) {
-        if had_result && (trial.state, ending) != (State::Stopped, State::Completed) {
-            return Err(conflict(&trial, "state", format!("is already {}", trial.state.name())));
-        }
-        if trial.state.is_result() || trial.state == State::Abandoned {
-            trial.history.push(trial.superseded(now));
-            trial.reason = None;
-        }
-        trial.finish(ending, now);
-    }
+    let has_details =
+        !(told.parameters.is_empty() && told.metadata.is_empty() && told.stderr.is_empty());
+    let adds_something = existing.is_some() && if has_values { had_result } else { has_details };
+    let has_ended = match ending {
+        Some(ending) => end(&mut trial, ending, &measured, now)?,
+        None if adds_something => false,
+        None => return Err(measured.lacks_declared(blueprint)),
+    };
 
     let values = additions(&trial, "values", &measured.finite, &trial.values, |old| &old.values)?;
     let stderr = additions(&trial, "stderr", &told.stderr, &trial.stderr, |old| &old.stderr)?;
     trial.values.extend(values);
     trial.stderr.extend(stderr);
-    if trial.state == State::Completed
-        && !had_result
-        && !trial.values.keys().any(|name| blueprint.declares(name))
-    {
+    let has_declared = trial.values.keys().any(|name| blueprint.declares(name));
+    if has_ended && trial.state == State::Completed && !has_declared {
         return Err(measured.lacks_declared(blueprint));
     }
-    if trial.history.is_empty() || (ending.is_some() && !outdated) {
+    if has_ended || trial.history.is_empty() {
         trial.reason = trial.reason.or_else(|| told.reason.clone()).or(measured.failure);
     }
     trial.worker = trial.worker.or_else(|| told.worker.clone());
     for (name, value) in &told.metadata {
-        let is_repeat = had_result && !has_news;
-        let was_there = |metadata: &crate::api::Metadata| metadata.contains_key(name);
-        if !(is_repeat
-            && (was_there(&trial.metadata)
-                || trial.history.iter().any(|old| was_there(&old.metadata))))
-        {
+        let was_there = trial.metadata.contains_key(name)
+            || trial.history.iter().any(|old| old.metadata.contains_key(name));
+        if !(is_repeat && was_there) {
             trial.metadata.insert(name.clone(), value.clone());
         }
     }
@@ -235,8 +143,26 @@ fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Re
     Ok(draft.put(trial))
 }
 
-fn holds(old: &Superseded, measured: &Measured) -> bool {
-    measured.finite.iter().all(|(name, number)| old.values.get(name) == Some(number))
+/// Ends a trial. False if that is no news: a retry from before a correction must not undo it.
+fn end(trial: &mut Trial, ending: State, measured: &Measured, now: Time) -> Result<bool> {
+    let was_told = |old: &Superseded| {
+        old.state == ending
+            && measured.finite.iter().all(|(name, number)| old.values.get(name) == Some(number))
+    };
+    match trial.state {
+        state if state == ending || trial.history.iter().any(was_told) => return Ok(false),
+        State::Queued | State::Pending | State::Expired => {}
+        state
+            if state == State::Abandoned
+                || (state, ending) == (State::Stopped, State::Completed) =>
+        {
+            trial.history.push(trial.superseded(now));
+            trial.reason = None;
+        }
+        state => return Err(conflict(trial, "state", format!("is already {}", state.name()))),
+    }
+    trial.finish(ending, now);
+    Ok(true)
 }
 
 fn from_elsewhere(draft: &Draft, told: &Observation, notes: &mut Vec<String>) -> Result<Trial> {

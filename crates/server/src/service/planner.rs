@@ -6,7 +6,9 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Instant;
 
-use asktell_core::{Ask, Call, Memory, Point, Problem, Restriction, Source, Suggestion};
+use asktell_core::{
+    Ask, Call, Invalid, Memory, Point, Problem, Restriction, Settings, Source, Space, Suggestion,
+};
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
@@ -54,16 +56,32 @@ impl SuggestRequest {
                 "needs `worker`, to know whose trials to hand back",
             ));
         }
+        if self.candidates.as_ref().is_some_and(Vec::is_empty) {
+            return Err(Error::invalid(
+                "candidates",
+                "is empty; leave it out to search the whole space",
+            ));
+        }
         limits::at_most("count", self.wanted(), limits::COUNT, "trials")?;
         limits::label("worker", self.worker.as_deref())?;
         limits::lease(self.lease_seconds)
+    }
+
+    /// A candidate may leave out what is `fixed`, which need not lie on its parameter's steps.
+    fn candidate(&self, space: &Space, settings: &Settings) -> Result<Point, Invalid> {
+        let mut whole = self.fixed.clone();
+        whole.extend(settings.clone());
+        space.read_legal(&whole).or_else(|fault| match self.fixed.contains_key(&fault.path) {
+            true => space.read(&whole).map(|(point, _)| point),
+            false => Err(fault),
+        })
     }
 
     /// The core's form of this request, for no points as yet.
     fn ask(&self, problem: &Problem) -> Result<Ask> {
         let candidates = self.candidates.as_ref().map(|candidates| {
             let read = |(index, settings)| {
-                let point = problem.space().read_legal(settings);
+                let point = self.candidate(problem.space(), settings);
                 point.map_err(|fault| fault.under(&format!("candidates[{index}]")))
             };
             candidates.iter().enumerate().map(read).collect::<Result<_, _>>()
@@ -276,11 +294,14 @@ fn propose(
         };
         let answers = asktell_core::suggest(problem, &snapshot.history, &mut memory, &asks, &call);
         for ((index, ask), answer) in askers.into_iter().zip(&asks).zip(answers) {
+            // Points held for an earlier ask may yet go unused, so behind one, "none left" is not final.
+            let is_first =
+                proposals[..index].iter().flatten().all(|earlier| earlier.points.is_empty());
             match (answer, &mut proposals[index]) {
                 (Ok(points), Ok(proposal)) => {
                     let fallbacks = points.iter().filter(|point| point.source == Source::Fallback);
                     METRICS.fallbacks.inc_by(fallbacks.count() as u64);
-                    proposal.exhausted = points.len() < ask.count;
+                    proposal.exhausted = is_first && points.len() < ask.count;
                     proposal.points.extend(points);
                 }
                 (Err(fault), proposal) => *proposal = Err(fault.into()),

@@ -3,7 +3,7 @@
 use asktell_core::stopping::StoppingRule;
 
 use super::draft::{Change, Draft, Needs, Refusal};
-use super::observe::Measured;
+use super::measured::Measured;
 use super::{Blueprint, IdempotencyKey, Reply, Service};
 use crate::api::{Progress, Report, State, Trial, Values, Verdict};
 use crate::error::{Code, Error, Result};

@@ -1,4 +1,4 @@
-//! A study's writer: commits all waiting changes in one transaction, and keeps the ledger current.
+//! A study's writer: commits all waiting changes in one transaction.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -10,10 +10,10 @@ use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
 
 use super::draft::{Change, Draft, Fetched, Needs, Refusal};
 use super::ledger::Ledger;
-use super::{Blueprint, IdempotencyKey, Live, Reply, offload};
-use crate::api::{State, TrialQuery};
+use super::{IdempotencyKey, Live, Reply, offload};
+
 use crate::error::{Code, Error, Result};
-use crate::store::{Commit, Head, Pace, Session};
+use crate::store::{Commit, Pace, Session};
 
 /// The rows in a group, unless one change alone has more. Such a change is bulk.
 const GROUP: usize = 1_000;
@@ -101,11 +101,8 @@ impl Live {
 
     async fn write(&self, jobs: &[Job]) -> Result<Vec<Outcome>> {
         let read_only = jobs.iter().all(|job| job.change.is_none());
-        // A first load may be long, so it happens before any lock is taken.
         if read_only || self.ledger.lock().await.is_none() {
-            let mut session = self.store.read().await?;
-            let head = session.head(&self.name).await?;
-            self.catch_up(&mut session, head).await?;
+            let head = self.read_news().await?;
             if read_only && !head.has_lapsed_lease(self.store.now()) {
                 return Ok(jobs.iter().map(|_| Ok(Reply::new(204, &()))).collect());
             }
@@ -131,10 +128,8 @@ impl Live {
             }
         }
 
-        let mut session =
-            self.store.write(if rows > GROUP { Pace::Bulk } else { Pace::Quick }).await?;
-        let head = session.lock(&self.name).await?;
-        self.catch_up(&mut session, head).await?;
+        let (mut session, head) =
+            self.hold(if rows > GROUP { Pace::Bulk } else { Pace::Quick }).await?;
         let fetched = self.fetch(&mut session, head.id, jobs, needs).await?;
         let (outcomes, commit, memory) = self.draft(&*self.ledger().await?, jobs, fetched);
         if commit.rows() > 0 {
@@ -196,65 +191,4 @@ impl Live {
         });
         Ok(())
     }
-
-    /// Makes the ledger agree with `head` by reading what others changed. Without the study's lock it
-    /// may also read rows newer than `head`, which the next catch-up reads again.
-    async fn catch_up(&self, session: &mut Session, head: Head) -> Result<()> {
-        let known = self.ledger.lock().await.as_ref().map(|ledger| ledger.head);
-        let Some(known) = known.filter(|known| {
-            (known.id, known.version) == (head.id, head.version)
-                && known.revision <= head.revision
-                && known.tally.last_id <= head.tally.last_id
-        }) else {
-            let ledger = self.load(session, head).await?;
-            *self.ledger.lock().await = Some(ledger);
-            return Ok(());
-        };
-        if known.revision < head.revision {
-            let memory = read_memory(session, head.id).await?;
-            let mut cursor = Some((known.revision, i64::MAX));
-            while let Some(after) = cursor {
-                let (trials, next) = session.changed_trials(head.id, after).await?;
-                let mut ledger = self.ledger().await?;
-                ledger.overtaken = Some(Instant::now());
-                ledger.meanwhile.iter_mut().for_each(|meanwhile| meanwhile.overtaken = true);
-                offload(trials.len(), || {
-                    trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
-                });
-                if next.is_none() {
-                    (ledger.head, ledger.memory) = (head, memory.clone());
-                }
-                cursor = next;
-            }
-        }
-        self.ledger().await?.confirmed = Instant::now();
-        Ok(())
-    }
-
-    async fn load(&self, session: &mut Session, head: Head) -> Result<Ledger> {
-        let definition = session.definition(head.id, head.version).await?;
-        let definition = definition.ok_or_else(|| Error::no_study(&self.name))?;
-        let blueprint =
-            tokio::task::block_in_place(|| Blueprint::new(definition)).map_err(Error::internal)?;
-        let mut ledger = Ledger::new(head, Arc::new(blueprint));
-        ledger.memory = read_memory(session, head.id).await?;
-        let counts = head.tally.counts;
-        for (state, count) in [(State::Queued, counts.queued), (State::Pending, counts.pending)] {
-            let mut after = (count > 0).then_some(0);
-            while after.is_some() {
-                let filter = TrialQuery { state: Some(state), after, ..TrialQuery::default() };
-                let page = session.trials(head.id, &filter).await?;
-                offload(page.trials.len(), || {
-                    page.trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
-                });
-                after = page.next;
-            }
-        }
-        Ok(ledger)
-    }
-}
-
-/// A warm start only saves time, so one that this build cannot read counts as none.
-async fn read_memory(session: &mut Session, study: i64) -> Result<Arc<Memory>> {
-    Ok(serde_json::from_str(&session.memory(study).await?).unwrap_or_default())
 }

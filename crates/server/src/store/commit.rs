@@ -169,6 +169,10 @@ impl Store {
         match query.fetch_all(&self.0.writers.get()).await {
             Ok(rows) => Ok(!rows.is_empty()),
             Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
+            // How a lost race ends if the database's default isolation is stricter than usual.
+            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("40001") => {
+                Ok(false)
+            }
             Err(error) => Err(error.into()),
         }
     }

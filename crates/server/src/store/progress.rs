@@ -3,6 +3,7 @@
 use asktell_core::stopping::PEERS;
 use sqlx::Row;
 
+use super::trials::BY_STATE;
 use super::{Session, bigint, composed};
 use crate::api::{Report, Trial, Values};
 use crate::error::Result;
@@ -71,7 +72,7 @@ impl Session {
     pub async fn finishers_at(&mut self, study: i64, step: u64) -> Result<Vec<(Values, Values)>> {
         let sql = format!(
             "SELECT {REPORT_AT}, body FROM (SELECT id, last_step, body FROM asktell_trials \
-               WHERE study_id = $1 AND state = 'completed' ORDER BY id DESC LIMIT {FINISHERS}) t \
+               WHERE {BY_STATE} AND state = 'completed' ORDER BY id DESC LIMIT {FINISHERS}) t \
              WHERE last_step >= $2"
         );
         let rows =

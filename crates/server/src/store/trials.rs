@@ -14,11 +14,23 @@ use crate::{json, limits};
 /// Rows that one query reads while catching up or looking up.
 const STRIDE: usize = 2_000;
 
+// Each selects the study `$1` in a way that only one index can serve. The schema says why.
+const BY_ID: &str = "study_id = $1";
+const BY_REVISION: &str = "study_id + 1 = $1 + 1";
+pub(super) const BY_STATE: &str = "study_id + 2 = $1 + 2";
+const BY_WORKER: &str = "study_id + 3 = $1 + 3";
+const BY_KEY: &str = "study_id + 4 = $1 + 4";
+
 impl Session {
     /// One page in id order. It ends early if its trials are very large.
     pub async fn trials(&mut self, study: i64, filter: &TrialQuery) -> Result<TrialPage> {
         let limit = filter.limit.unwrap_or(STRIDE);
-        let mut sql = "SELECT body FROM asktell_trials WHERE study_id = $1 AND id > $2".to_owned();
+        let index = match (&filter.worker, filter.state) {
+            (Some(_), _) => BY_WORKER,
+            (None, Some(_)) => BY_STATE,
+            (None, None) => BY_ID,
+        };
+        let mut sql = format!("SELECT body FROM asktell_trials WHERE {index} AND id > $2");
         let mut texts = Vec::new();
         let state = filter.state.map(|state| state.name().to_owned());
         for (column, text) in [("state", state), ("worker", filter.worker.clone())] {
@@ -51,9 +63,11 @@ impl Session {
         study: i64,
         cursor: (i64, i64),
     ) -> Result<(Vec<Trial>, Option<(i64, i64)>)> {
-        let sql = "SELECT body, revision, id FROM asktell_trials \
-                   WHERE study_id = $1 AND (revision, id) > ($2, $3) ORDER BY revision, id LIMIT $4";
-        let query = sqlx::query(sql).bind(study).bind(cursor.0).bind(cursor.1).bind(STRIDE as i64);
+        let sql = format!(
+            "SELECT body, revision, id FROM asktell_trials \
+             WHERE {BY_REVISION} AND (revision, id) > ($2, $3) ORDER BY revision, id LIMIT $4"
+        );
+        let query = composed(sql).bind(study).bind(cursor.0).bind(cursor.1).bind(STRIDE as i64);
         let rows = query.fetch_all(self.connection()).await?;
         let bodies = rows.iter().map(|row| row.try_get(0)).collect::<Result<Vec<_>, _>>()?;
         let next = match rows.get(STRIDE - 1) {
@@ -66,12 +80,12 @@ impl Session {
     /// Those of these trials that exist, in no particular order.
     pub async fn trials_by_id(&mut self, study: i64, ids: &[u64]) -> Result<Vec<Trial>> {
         let ids: Vec<_> = ids.iter().map(|&id| [bigint(id)]).collect();
-        self.look_up(study, "id = CAST(value ->> 0 AS BIGINT)", &ids).await
+        self.look_up(study, &format!("{BY_ID} AND id = CAST(value ->> 0 AS BIGINT)"), &ids).await
     }
 
     pub async fn trials_by_key(&mut self, study: i64, keys: &[&str]) -> Result<Vec<Trial>> {
         let keys: Vec<_> = keys.iter().map(|key| [key]).collect();
-        self.look_up(study, "trial_key = value ->> 0", &keys).await
+        self.look_up(study, &format!("{BY_KEY} AND trial_key = value ->> 0"), &keys).await
     }
 
     async fn look_up(
@@ -82,12 +96,15 @@ impl Session {
     ) -> Result<Vec<Trial>> {
         let mut trials = Vec::new();
         for chunk in wanted.chunks(STRIDE) {
-            // As a subquery it is one index probe a row, whatever the planner's statistics say.
+            // As a subquery it is one index probe a row. A cached plan may date from when the table
+            // was small enough to scan, so a long list gets a statement that is planned afresh.
+            let (is_long, rows) = (chunk.len() > 16, self.dialect().elements(2));
+            let name = if is_long { "bodies" } else { "body" };
             let sql = format!(
-                "SELECT (SELECT body FROM asktell_trials WHERE study_id = $1 AND {condition}) FROM {}",
-                self.dialect().elements(2)
+                "SELECT (SELECT body FROM asktell_trials WHERE {condition}) AS {name} FROM {rows}"
             );
-            let bodies = self.texts(composed(sql).bind(study).bind(json::text(&chunk))).await?;
+            let query = composed(sql).persistent(!is_long).bind(study).bind(json::text(&chunk));
+            let bodies = self.texts(query).await?;
             trials.append(&mut parse(&bodies)?);
         }
         Ok(trials)

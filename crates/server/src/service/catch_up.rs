@@ -1,0 +1,99 @@
+//! How a study's writer keeps its ledger in step with what other writers commit.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use asktell_core::Memory;
+
+use super::ledger::Ledger;
+use super::{Blueprint, Live, offload};
+use crate::api::{State, TrialQuery};
+use crate::error::{Error, Result};
+use crate::store::{Head, Pace, Session};
+
+impl Live {
+    /// Brings the ledger up to date without a lock. It may also read rows newer than the head that it
+    /// returns, which the next catch-up reads again.
+    pub(super) async fn read_news(&self) -> Result<Head> {
+        let mut session = self.store.read().await?;
+        let head = session.head(&self.name).await?;
+        if !self.catch_up(&mut session, head).await? {
+            let ledger = self.load(&mut session, head).await?;
+            *self.ledger.lock().await = Some(ledger);
+        }
+        Ok(head)
+    }
+
+    /// Begins a transaction that holds the study, with the ledger exactly up to date.
+    pub(super) async fn hold(&self, pace: Pace) -> Result<(Session, Head)> {
+        loop {
+            let mut session = self.store.write(pace).await?;
+            let head = session.lock(&self.name).await?;
+            if self.catch_up(&mut session, head).await? {
+                return Ok((session, head));
+            }
+            // A load may take long, so it never happens under the lock.
+            drop(session);
+            self.read_news().await?;
+        }
+    }
+
+    /// Makes the ledger agree with `head` by reading what changed. False if it must be loaded instead:
+    /// the study is new to this replica, or was edited, replaced or restored.
+    async fn catch_up(&self, session: &mut Session, head: Head) -> Result<bool> {
+        let known = self.ledger.lock().await.as_ref().map(|ledger| ledger.head);
+        let Some(known) = known.filter(|known| {
+            (known.id, known.version) == (head.id, head.version)
+                && known.revision <= head.revision
+                && known.tally.last_id <= head.tally.last_id
+        }) else {
+            return Ok(false);
+        };
+        if known.revision < head.revision {
+            let memory = read_memory(session, head.id).await?;
+            let mut cursor = Some((known.revision, i64::MAX));
+            while let Some(after) = cursor {
+                let (trials, next) = session.changed_trials(head.id, after).await?;
+                let mut ledger = self.ledger().await?;
+                ledger.overtaken = Some(Instant::now());
+                ledger.meanwhile.iter_mut().for_each(|meanwhile| meanwhile.overtaken = true);
+                offload(trials.len(), || {
+                    trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
+                });
+                if next.is_none() {
+                    (ledger.head, ledger.memory) = (head, memory.clone());
+                }
+                cursor = next;
+            }
+        }
+        self.ledger().await?.confirmed = Instant::now();
+        Ok(true)
+    }
+
+    async fn load(&self, session: &mut Session, head: Head) -> Result<Ledger> {
+        let definition = session.definition(head.id, head.version).await?;
+        let definition = definition.ok_or_else(|| Error::no_study(&self.name))?;
+        let blueprint =
+            tokio::task::block_in_place(|| Blueprint::new(definition)).map_err(Error::internal)?;
+        let mut ledger = Ledger::new(head, Arc::new(blueprint));
+        ledger.memory = read_memory(session, head.id).await?;
+        let counts = head.tally.counts;
+        for (state, count) in [(State::Queued, counts.queued), (State::Pending, counts.pending)] {
+            let mut after = (count > 0).then_some(0);
+            while after.is_some() {
+                let filter = TrialQuery { state: Some(state), after, ..TrialQuery::default() };
+                let page = session.trials(head.id, &filter).await?;
+                offload(page.trials.len(), || {
+                    page.trials.into_iter().for_each(|trial| ledger.absorb(trial.into()))
+                });
+                after = page.next;
+            }
+        }
+        Ok(ledger)
+    }
+}
+
+/// A warm start only saves time, so one that this build cannot read counts as none.
+async fn read_memory(session: &mut Session, study: i64) -> Result<Arc<Memory>> {
+    Ok(serde_json::from_str(&session.memory(study).await?).unwrap_or_default())
+}
