@@ -160,7 +160,7 @@ fn a_flood_of_output_is_no_trouble() {
 }
 
 fn tokens_guard_the_server_and_not_the_database(database: &Database) {
-    let token = asktell(database, &["token", "create", "--role", "worker"]).ok();
+    let token = database.token(&["--role", "worker"]);
     define(database, json!({"budget": 2}));
     start(database, &[], "echo $1").end().ok();
     asktell(database, &["export", "s", "--output", "s.jsonl"]).ok();

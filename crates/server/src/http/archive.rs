@@ -56,6 +56,8 @@ pub async fn import_study(
         Some(IdempotencyKey::new(&caller.id, sent.as_ref()?, "import", digest))
     };
     // A task of its own, so that it still tidies up when the client hangs up.
-    let import = tokio::spawn(async move { app.service.import(&name, body, key).await });
+    let import = tokio::spawn(async move {
+        app.service.store().unless_abandoned(app.service.import(&name, body, key)).await?
+    });
     import.await.map_err(Error::internal)?
 }

@@ -33,7 +33,9 @@ impl Service {
         let (store, study) = (self.store.clone(), self.current(name).await?);
         let export = Export { store, study, part: Part::Header, written: Totals::default() };
         Ok(stream::try_unfold(export, |mut export| async {
-            Ok(export.next_lines().await?.map(|lines| (lines, export)))
+            let store = export.store.clone();
+            let lines = store.unless_abandoned(export.next_lines()).await??;
+            Ok(lines.map(|lines| (lines, export)))
         }))
     }
 }
