@@ -175,7 +175,7 @@ fn nothing_is_lost_or_run_twice() {
                     }
                 }
                 Fault::Freeze(index) => {
-                    replicas[*index].signal("STOP");
+                    replicas[*index].freeze();
                     // The other replica carries the study meanwhile. The frozen one then wakes to
                     // requests that have long been answered.
                     fleet.asks_allowed.fetch_add(STAGE / 2, SeqCst);

@@ -103,7 +103,7 @@ fn a_replica_frozen_inside_a_transaction_loses_the_study() {
             let sql = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))";
             runtime.block_on(holder.fetch_optional(sql)).unwrap().is_some()
         });
-        frozen.signal("STOP");
+        frozen.freeze();
         runtime.block_on(holder.execute("ROLLBACK")).unwrap();
 
         let answer = other.study("s").post("/observe", keyed("meanwhile"));

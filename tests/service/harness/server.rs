@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+use rustix::process::{Pid, WaitOptions, waitpid};
+
 use super::database::unique_name;
 use super::{Client, eventually};
 
@@ -32,7 +34,13 @@ impl Server {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
-    /// Sends a signal such as `TERM` or `STOP`.
+    /// Sends `STOP` and waits for it: on a busy machine, threads run on for a while.
+    pub fn freeze(&self) {
+        self.signal("STOP");
+        waitpid(Pid::from_raw(self.process.id() as i32), WaitOptions::UNTRACED).unwrap();
+    }
+
+    /// Sends a signal such as `TERM` or `CONT`.
     pub fn signal(&self, name: &str) {
         let kill = format!("kill -{name} {}", self.process.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
