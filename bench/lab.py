@@ -172,7 +172,8 @@ def published(path: Path, study: Study) -> None:
     trials = json.loads(study.call("/observe", path.read_bytes(), label))["trials"]
     rows = [trial["parameters"] | trial["values"] for trial in trials]
     require({name: [row[name] for row in rows] for name in columns} == columns, "misread")
-    from_model(study.ask("one from the model"))
+    # Some files hold every point of their space.
+    from_model(study.ask("one from the model", allow_repeats=True))
 
 
 def blends(path: Path, study: Study) -> None:

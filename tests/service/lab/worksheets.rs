@@ -99,6 +99,12 @@ fn a_worksheet_is_filled_in_over_days(database: &Database) {
     *cell(&mut rows, 1, "density") = "8".into();
     upload(&study, save(&rows, b',')).refused(409, "result_conflict", "row 2, column F (density)");
 
+    upload(&study, "trial,density,note\n2,7.5,first\n").ok();
+    assert_warns(
+        &upload(&study, "trial,density,note\n2,7.5,second\n").ok(),
+        "keeps its earlier notes",
+    );
+
     // The sheet on someone's desk does not undo a correction.
     *cell(&mut rows, 1, "density") = "7.9".into();
     study.patch("/trials/1", json!({"values": {"hardness": 421}, "parameters": {"Fe": 7.25}})).ok();
@@ -169,6 +175,8 @@ fn a_bad_row_stores_nothing(database: &Database) {
         "row 7, column A (trial)",
     ];
     assert_eq!(paths, expected);
+    upload(&study, "trial;hardness\n1;400\n2,410,\n").refused(422, "invalid", "row 3, column A");
+    upload(&study, "trial,hardness\n,400\n").refused(422, "invalid", "row 2: send the `trial`");
     upload(&study, "trial,hardness\n1,400\n1,410\n").refused(409, "result_conflict", "row 3");
     upload(&study, "trial,hardness,state\n1,400,\n2,,completed\n").refused(422, "invalid", "row 3");
     assert_eq!(revision(&study), before);

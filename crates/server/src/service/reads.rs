@@ -93,7 +93,8 @@ impl Current {
     ) -> impl Stream<Item = Result<Vec<Trial>>> + Send + 'static {
         futures_util::stream::try_unfold((self, Some(filter)), |(study, filter)| async move {
             let Some(filter) = filter else { return Ok(None) };
-            let page = study.trials(&filter).await?;
+            // A stream outlives the handler that made it.
+            let page = study.store.unless_abandoned(study.trials(&filter)).await??;
             let rest = page.next.map(|next| TrialQuery { after: Some(next), ..filter });
             Ok(Some((page.trials, (study, rest))))
         })

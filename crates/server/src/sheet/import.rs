@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::columns::{Column, Role};
+use super::identity::Identifier;
 use super::notation::Notation;
 use super::parameters::ParameterReader;
 use super::table::{Row, Table};
@@ -69,89 +70,24 @@ fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> Error
     let locate = || {
         let [fault] = error.errors.as_slice() else { return None };
         let (row, field) = fault.path.strip_prefix("row ")?.split_once('.')?;
-        let role = match field.split_once('.') {
-            Some(("values", name)) => Role::Metric(name.to_owned()),
-            Some(("stderr", name)) => Role::Stderr(name.to_owned()),
-            Some(("parameters", name)) => {
-                Role::Parameter(blueprint.problem.space().find(name).ok()?)
-            }
-            _ if field == "state" => Role::State,
-            _ if field == "key" => Role::Key,
-            _ => Role::Parameter(blueprint.problem.space().find(field).ok()?),
+        let role = || {
+            Some(match field.split_once('.') {
+                Some(("values", name)) => Role::Metric(name.to_owned()),
+                Some(("stderr", name)) => Role::Stderr(name.to_owned()),
+                Some(("parameters", name)) => {
+                    Role::Parameter(blueprint.problem.space().find(name).ok()?)
+                }
+                _ if field == "state" => Role::State,
+                _ if field == "key" => Role::Key,
+                _ => Role::Parameter(blueprint.problem.space().find(field).ok()?),
+            })
         };
-        let column = columns.iter().find(|column| column.role == role)?;
-        Some(Error::at(error.code, column.place(row.parse().ok()?), &fault.message))
+        let (row, role) = (row.parse().ok()?, role());
+        let column = columns.iter().find(|column| Some(&column.role) == role.as_ref());
+        let place = column.map_or_else(|| format!("row {row}"), |column| column.place(row));
+        Some(Error::at(error.code, place, &fault.message))
     };
     locate().unwrap_or(error)
-}
-
-/// Which trial a row is about.
-struct Identity {
-    trial: Option<u64>,
-    key: Option<String>,
-    /// The row is from another study's export.
-    is_foreign: bool,
-}
-
-struct Identifier<'a> {
-    trial: Option<&'a Column>,
-    key: Option<&'a Column>,
-    origin: Option<&'a Column>,
-    own_origin: String,
-    last_id: u64,
-}
-
-impl<'a> Identifier<'a> {
-    fn new(study: &Current, table: &'a Table) -> Self {
-        let find = |role| table.columns.iter().find(|column| column.role == role);
-        Self {
-            trial: find(Role::Trial),
-            key: find(Role::Key),
-            origin: find(Role::Origin),
-            own_origin: super::origin(study),
-            last_id: study.head.tally.last_id,
-        }
-    }
-
-    fn row(&self, row: &Row) -> Result<Identity> {
-        let text =
-            |column: Option<&Column>| Some(column?.cell(row)).filter(|cell| !cell.is_empty());
-        let key = text(self.key).map(str::to_owned);
-        let (Some(column), Some(cell)) = (self.trial, text(self.trial)) else {
-            return Ok(Identity { trial: None, key, is_foreign: false });
-        };
-        let refuse = |fault: String| {
-            let cure = "for a result from elsewhere, leave the cell empty or rename the column";
-            Error::invalid(column.place(row.number), format!("{fault}; {cure}"))
-        };
-        // An id has no fraction, so `1,234` separates thousands. Only `1.000` has two readings.
-        let readings = column.numeral(row).filter(|numeral| !numeral.percent).into_iter();
-        let readings = readings.flat_map(|numeral| numeral.readings()).map(|figure| figure.value);
-        let ids: Vec<_> =
-            readings.filter(|id| id.fract() == 0.0 && *id >= 1.0).map(|id| id as u64).collect();
-        let id = match ids[..] {
-            [id] => id,
-            [id, thousands] if thousands > self.last_id && text(self.origin).is_none() => id,
-            _ => return Err(refuse(format!("{} is not clearly a trial's id", quoted(cell)))),
-        };
-        if let Some(origin) =
-            text(self.origin).filter(|origin| !origin.eq_ignore_ascii_case(&self.own_origin))
-        {
-            // The key keeps a second import from adding it again, here or back where it came from.
-            let key = key.unwrap_or_else(|| format!("{origin}/{id}"));
-            let home = key
-                .strip_prefix(&self.own_origin)
-                .and_then(|id| id.strip_prefix('/')?.parse().ok());
-            return Ok(match home.filter(|id| (1..=self.last_id).contains(id)) {
-                Some(id) => Identity { trial: Some(id), key: None, is_foreign: false },
-                None => Identity { trial: None, key: Some(key), is_foreign: true },
-            });
-        }
-        if id > self.last_id {
-            return Err(refuse(format!("this study has no trial {id}")));
-        }
-        Ok(Identity { trial: Some(id), key, is_foreign: false })
-    }
 }
 
 struct RowReader<'a> {
@@ -255,6 +191,12 @@ impl<'a> RowReader<'a> {
         }
         let mut results = told.values.keys().chain(told.stderr.keys());
         if told.state.is_none() && !results.any(|name| self.blueprint.declares(name)) {
+            // A footnote is passed over, but not a row that was written with another separator.
+            let is_numbered = |column: &Column| column.cell(row).starts_with(char::is_numeric);
+            let is_unsplit = |column: &Column| column.cell(row).contains([',', ';', '\t']);
+            if self.identify.trial.is_some_and(|column| is_numbered(column) && is_unsplit(column)) {
+                identity?;
+            }
             return Ok(None);
         }
         let identity = identity?;
@@ -305,6 +247,15 @@ impl<'a> RowReader<'a> {
             && told.values.keys().any(is_news)
         {
             told.state = None;
+        }
+        // A call that repeats a result never overwrites, since it may be a retry from before a correction.
+        if trial.state.is_result()
+            && !told.values.keys().any(is_news)
+            && has_edited_notes(told, trial)
+        {
+            self.warnings.push(format!(
+                "row {at}: trial {id} keeps its earlier notes; a PATCH of the trial changes them"
+            ));
         }
         if excluded && !trial.excluded {
             self.warnings.push(format!(
@@ -391,6 +342,15 @@ impl<'a> RowReader<'a> {
         self.warnings.push(format!("{}: {} {meaning}", column.place(row.number), quoted(cell)));
         Ok(number)
     }
+}
+
+fn has_edited_notes(told: &Observation, trial: &Trial) -> bool {
+    let differs = |(name, text): (&String, &Value)| {
+        let was_told = trial.history.iter().any(|old| old.metadata.get(name) == Some(text));
+        trial.metadata.get(name).is_some_and(|held| held != text) && !was_told
+    };
+    let reasons = told.reason.as_ref().zip(trial.reason.as_ref());
+    told.metadata.iter().any(differs) || reasons.is_some_and(|(told, held)| told != held)
 }
 
 fn set_state(told: &mut Observation, state: Ending) -> Result<(), String> {

@@ -4,6 +4,7 @@
 //! with two readings is settled by evidence or refused, never guessed.
 
 mod columns;
+mod identity;
 mod import;
 mod notation;
 mod number;
