@@ -13,6 +13,7 @@ mod faults;
 mod first_loop;
 mod idempotency;
 mod lab;
+mod insight;
 mod leases;
 mod monitoring;
 mod observing;

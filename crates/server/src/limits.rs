@@ -16,6 +16,8 @@ pub const JSON_ITEMS: usize = 8_000_000;
 pub const COLUMNS: usize = 16_384;
 /// In a CSV body, those of empty cells included.
 pub const SEPARATORS: usize = 16_000_000;
+/// Points times metrics, in one call of `predict`.
+pub const PREDICTIONS: usize = 2_000_000;
 pub const METRICS: usize = 256;
 pub const COUNT: usize = 1_000;
 pub const PAGE: usize = 10_000;

@@ -1,6 +1,7 @@
 //! The shapes of requests and replies. Their comments are the OpenAPI document's text.
 
 pub mod archive;
+mod insight;
 mod observation;
 mod sheet;
 mod study;
@@ -10,6 +11,7 @@ mod trial;
 
 use std::collections::BTreeMap;
 
+pub use insight::*;
 pub use observation::*;
 pub use sheet::*;
 pub use study::*;

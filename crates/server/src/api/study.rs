@@ -87,6 +87,8 @@ pub struct Study {
     pub constraints: Vec<String>,
     pub objectives: Vec<Objective>,
     pub outcome_constraints: Vec<String>,
+    /// What `outcome_constraints` say, for programs.
+    pub outcome_bounds: Vec<super::OutcomeBound>,
     pub budget: Option<u64>,
     pub seed: Option<u64>,
     pub lease_seconds: Option<f64>,
@@ -104,18 +106,20 @@ pub struct StudyPage {
     pub next: Option<i64>,
 }
 
-/// What a create would do.
+/// What a create would do, and the advice for such a study before any trial.
 #[derive(Serialize, ToSchema)]
 pub struct DryRun {
     /// The study exists already, with this definition.
     pub exists: bool,
+    #[serde(flatten)]
+    pub advice: asktell_core::insight::Advice,
 }
 
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 pub enum NotCreated {
     Existing(Box<Study>),
-    DryRun(DryRun),
+    DryRun(Box<DryRun>),
 }
 
 /// Trials by state.

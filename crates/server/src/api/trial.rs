@@ -225,6 +225,8 @@ pub struct TrialQuery {
     #[param(inline)]
     pub state: Option<State>,
     pub worker: Option<String>,
+    /// Only trials that changed after this `revision` of the study.
+    pub changed_since: Option<u64>,
     /// Only trials with a higher id: the `next` of the page before.
     pub after: Option<u64>,
     /// The most to return (1,000).

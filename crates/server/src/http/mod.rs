@@ -3,10 +3,12 @@
 mod archive;
 mod best;
 mod csv;
+mod dashboard;
 pub mod extract;
 mod front;
 mod health;
 mod metrics;
+mod insight;
 mod observe;
 mod openapi;
 mod studies;
@@ -65,6 +67,9 @@ fn documented() -> OpenApiRouter<App> {
         .routes(routes!(best::get_best))
         .routes(routes!(archive::export_study))
         .routes(routes!(archive::import_study))
+        .routes(routes!(insight::predict))
+        .routes(routes!(insight::get_model))
+        .routes(routes!(insight::get_advice))
         .routes(routes!(health::check_alive))
         .routes(routes!(health::check_ready))
         .routes(routes!(metrics::read_metrics))
@@ -74,6 +79,7 @@ pub fn router(app: App) -> Router {
     let (router, document) = documented().split_for_parts();
     router
         .merge(openapi::pages(&document))
+        .merge(dashboard::pages())
         .fallback(no_route)
         .method_not_allowed_fallback(no_method)
         .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))

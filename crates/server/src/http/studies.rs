@@ -17,7 +17,7 @@ use crate::service::Reply;
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct CreateQuery {
-    /// Only check the definition.
+    /// Only check the definition, and return the advice for it.
     #[serde(default)]
     dry_run: bool,
 }
@@ -42,7 +42,8 @@ pub async fn create_study(
     if query.dry_run {
         let blueprint = app.service.compile(definition).await?;
         let exists = app.service.join(&blueprint.definition, None).await?.is_some();
-        return Ok(ok(0, &NotCreated::DryRun(DryRun { exists })));
+        let advice = blueprint.first_advice();
+        return Ok(ok(0, &NotCreated::DryRun(Box::new(DryRun { exists, advice }))));
     }
     app.service.create(definition, key).await
 }

@@ -96,6 +96,7 @@ pub fn show(head: &Head, definition: StudyDefinition) -> Study {
         parameters: definition.parameters,
         constraints: definition.constraints,
         objectives: definition.objectives,
+        outcome_bounds: api::OutcomeBound::all(&definition.outcome_constraints),
         outcome_constraints: definition.outcome_constraints,
         budget: definition.budget,
         seed: definition.seed,

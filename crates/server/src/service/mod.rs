@@ -11,6 +11,7 @@ mod draft;
 mod edit;
 mod export;
 mod import;
+mod insight;
 mod issue;
 mod ledger;
 mod lines;

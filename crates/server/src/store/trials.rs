@@ -39,9 +39,14 @@ impl Session {
                 texts.push(text);
             }
         }
+        if filter.changed_since.is_some() {
+            sql += &format!(" AND revision > ${}", 4 + texts.len());
+        }
         let query = composed(sql + " ORDER BY id LIMIT $3").bind(study);
         let query = query.bind(bigint(filter.after.unwrap_or(0))).bind(limit as i64 + 1);
-        let mut rows = texts.into_iter().fold(query, Query::bind).fetch(self.connection());
+        let query = texts.into_iter().fold(query, Query::bind);
+        let query = filter.changed_since.map(bigint).into_iter().fold(query, Query::bind);
+        let mut rows = query.fetch(self.connection());
         let (mut bodies, mut bytes, mut more) = (Vec::new(), 0, false);
         while let Some(row) = rows.try_next().await? {
             if bodies.len() == limit || bytes > limits::PAGE_BYTES {
