@@ -66,8 +66,11 @@ impl Insight<'_> {
         let so_far = self.gain_since(&record, record.initial);
         let min_gain = min_gain.or_else(|| Some(self.default_min_gain(&record, so_far?)));
         let remaining = so_far.and_then(|_| self.remaining(horizon as usize));
-        let regret_bound =
-            remaining.as_ref().map(|remaining| remaining.at_most.max(self.doubt(&record)));
+        let is_proven = (0..self.problem.objectives().len())
+            .all(|j| self.view(j).is_some_and(|view| self.is_proven(&view)));
+        let regret_bound = remaining
+            .as_ref()
+            .map(|remaining| remaining.at_most.max(self.doubt(&record, is_proven)));
         let gain = Gain {
             so_far,
             expected: remaining.map(|remaining| remaining.expected),
@@ -75,7 +78,7 @@ impl Insight<'_> {
             regret_bound,
             min_gain,
         };
-        let (cause, reason) = self.verdict(&gain, left);
+        let (cause, reason) = self.verdict(&gain, left, is_proven);
         Advice {
             settings: self.settings(left, has_rules),
             gain,
@@ -124,28 +127,31 @@ impl Insight<'_> {
         (DEFAULT_SHARE * so_far.max(0.01 * lead)).max(0.5 * noise).min(f64::MAX)
     }
 
+    /// Whether the model has seen enough of the space, and predicts it well.
+    fn is_proven(&self, view: &View) -> bool {
+        let validation = self.leave_one_out(view);
+        validation.points.len() >= (6 * self.problem.space().len() + 14).min(200)
+            && self.distinct_spots(&validation.points) >= self.fewest_spots()
+            && validation.r2 > 0.5
+            && validation.coverage >= 0.75
+    }
+
     /// What may be left whatever the model says: as much again as the latest results gained, and
     /// while the model has not proved itself, as much as the results differ.
-    fn doubt(&self, record: &Record) -> f64 {
+    fn doubt(&self, record: &Record, is_proven: bool) -> f64 {
         let (dimension, count) = (self.problem.space().len(), record.utilities.len());
         let recent = (2 * dimension).clamp(10, 50).max(count / 5);
         let lately = self.gain_since(record, count.saturating_sub(recent)).unwrap_or(0.0);
-        let is_proven = |view: View| {
-            let validation = self.leave_one_out(&view);
-            validation.points.len() >= (6 * dimension + 14).min(200)
-                && self.distinct_spots(&validation.points) >= self.fewest_spots()
-                && validation.r2 > 0.5
-                && validation.coverage >= 0.75
-        };
-        let objectives = self.problem.objectives().iter().enumerate();
-        if objectives.clone().all(|(j, _)| self.view(j).is_some_and(is_proven)) {
+        if is_proven {
             return lately;
         }
         let range = |(j, objective): (usize, &crate::Objective)| {
             let utilities = sorted(self.results(j).map(|(_, value)| objective.utility(value)));
             utilities.last().map_or(0.0, |last| last - utilities[0])
         };
-        lately.max(objectives.map(range).product::<f64>()).min(f64::MAX)
+        lately
+            .max(self.problem.objectives().iter().enumerate().map(range).product::<f64>())
+            .min(f64::MAX)
     }
 
     fn is_exhausted(&self) -> bool {
@@ -155,7 +161,12 @@ impl Insight<'_> {
         })
     }
 
-    fn verdict(&self, gain: &Gain, left: Option<u64>) -> (Option<StopCause>, String) {
+    fn verdict(
+        &self,
+        gain: &Gain,
+        left: Option<u64>,
+        is_proven: bool,
+    ) -> (Option<StopCause>, String) {
         let pending = self.history.len() - self.history.finished().len();
         let wait = if pending > 0 {
             format!(" Results of {pending} unfinished trials are still taken.")
@@ -164,7 +175,7 @@ impl Insight<'_> {
         };
         if left == Some(0) {
             let prospect = match (gain.regret_bound, gain.min_gain) {
-                (Some(bound), Some(least)) if bound > least => {
+                (Some(bound), Some(least)) if bound > least && is_proven => {
                     format!(" A larger one could gain up to {}.", rounded(bound))
                 }
                 _ => String::new(),
@@ -188,6 +199,10 @@ impl Insight<'_> {
                     rounded(bound),
                     rounded(least)
                 ),
+            ),
+            (_, Some(_), _) if !is_proven => (
+                None,
+                "The model has not yet proved itself well enough to rule out a large gain.".into(),
             ),
             (_, Some(bound), Some(least)) => (
                 None,

@@ -1,15 +1,15 @@
 //! Predictions at many points, in the user's units.
 
-use rand::SeedableRng;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Insight, Interval};
+use crate::Limit;
 use crate::acquisition::{Aim, Scalarized};
 use crate::gp::Belief;
 use crate::math::normal::cdf;
 use crate::space::{Point, Surface};
-use crate::{Limit, Rng};
+use crate::strategy::Acquisition;
 
 /// Points are encoded this many at a time, so that memory does not grow with their width.
 const CHUNK: usize = 1024;
@@ -101,12 +101,24 @@ impl Insight<'_> {
         (count > 0.0).then(|| (met + 1.0) / (count + 2.0))
     }
 
+    /// Features of the points that the Knowledge Gradient chooses among: the best trials, and some from all over.
+    fn finalists(&self) -> Vec<Vec<f64>> {
+        let probes = self.probes();
+        let points = self
+            .history
+            .best_first()
+            .take(16)
+            .map(|id| self.point(id))
+            .chain(probes.iter().take(48));
+        points.map(|point| self.encode([point])).collect()
+    }
+
     /// The logarithm of the study's acquisition at each point, pending trials aside. Only its
     /// differences mean anything. `None` while no model can tell one point from another.
     pub fn log_acquisition(&self, points: &[Point]) -> Option<Vec<f64>> {
         let (outlook, plan) = (&self.outlook, self.problem.plan());
         outlook.is_informed().then_some(())?;
-        let mut rng = Rng::seed_from_u64(self.problem.seed);
+        let mut rng = self.rng();
         let scalarized = match Scalarized::is_needed(outlook, plan) {
             true => Some(Scalarized::draw(
                 outlook,
@@ -119,7 +131,14 @@ impl Insight<'_> {
         let progress =
             self.problem.budget.map_or(0.0, |budget| (self.issued as f64 / budget as f64).min(1.0));
         let aim = Aim { outlook, plan, scalarized: scalarized.as_ref(), penalized: &[], progress };
-        let (mut surface, mut values) = (aim.acquisition(), vec![0.0; points.len()]);
+        let mut surface = match (plan.acquisition.value, aim.single()) {
+            (Acquisition::Thompson, _) => aim.thompson(&mut rng),
+            (Acquisition::Kg, Some((surrogate, _))) => {
+                aim.knowledge_gradient(surrogate, &self.finalists())
+            }
+            _ => aim.acquisition(),
+        };
+        let mut values = vec![0.0; points.len()];
         for (points, values) in points.chunks(CHUNK).zip(values.chunks_mut(CHUNK)) {
             surface.values(&self.encode(points), values);
         }

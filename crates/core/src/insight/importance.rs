@@ -5,7 +5,7 @@ use super::{Insight, View};
 use crate::space::Point;
 
 /// Kernel entries times columns that all metrics together may spend.
-const WORK: usize = 200_000_000;
+const WORK: usize = 800_000_000;
 const MOST_MEMBERS: usize = 4;
 
 impl Insight<'_> {
@@ -16,7 +16,7 @@ impl Insight<'_> {
         let members: Vec<_> =
             members.iter().step_by(members.len().div_ceil(MOST_MEMBERS)).collect();
         let cost = (space.len() + 1)
-            * view.trials.len()
+            * view.trials.len().min(1000)
             * (width + 8)
             * members.len()
             * self.problem.metrics().len();
@@ -31,20 +31,10 @@ impl Insight<'_> {
         };
         let mut totals = vec![0.0; space.len()];
         for pair in probes.chunks_exact(2).take((WORK / cost).max(4)) {
-            let (mut features, other) = (self.encode(&pair[..1]), self.encode(&pair[1..]));
-            let (before, mut start) = (mean(&features), 0);
-            for group in space.columns().chunk_by(|a, b| a.parameter == b.parameter) {
-                let (parameter, columns) = (group[0].parameter, start..start + group.len());
-                start = columns.end;
-                // Whether a parameter is there at all is the doing of those in its `when`.
-                let is_active = pair.iter().all(|point| !point.values()[parameter].is_nan());
-                if is_active && features[columns.clone()] != other[columns.clone()] {
-                    let own = features[columns.clone()].to_vec();
-                    features[columns.clone()].copy_from_slice(&other[columns.clone()]);
-                    totals[parameter] += (mean(&features) - before).powi(2);
-                    features[columns].copy_from_slice(&own);
-                }
-            }
+            let before = mean(&self.encode(&pair[..1]));
+            self.each_swap(&pair[0], &pair[1], |parameter, features| {
+                totals[parameter] += (mean(features) - before).powi(2);
+            });
         }
         // Pairs in which a conditional parameter is missing from the second point say nothing of it.
         for (parameter, total) in totals.iter_mut().enumerate() {
@@ -55,5 +45,38 @@ impl Insight<'_> {
         let share =
             |total: &f64| if sum.is_normal() { total / sum } else { 1.0 / space.len() as f64 };
         totals.iter().map(share).collect()
+    }
+
+    /// Visits the features of `own` with one parameter at a time taken from `other`, where both have it.
+    fn each_swap(&self, own: &Point, other: &Point, mut visit: impl FnMut(usize, &[f64])) {
+        let space = self.problem.space();
+        let values = || own.values().iter().zip(other.values());
+        let differs: Vec<bool> = values().map(|(a, b)| (a - b).abs() > 0.0).collect();
+        if values().any(|(a, b)| a.is_nan() != b.is_nan()) {
+            // A swap may switch other parameters on or off, which only the space can work out.
+            let (theirs, mut mixed) = (space.write(other), space.write(other));
+            mixed.extend(space.write(own));
+            for (parameter, name) in
+                space.names().enumerate().filter(|(parameter, _)| differs[*parameter])
+            {
+                let kept = std::mem::replace(&mut mixed[name], theirs[name].clone());
+                visit(
+                    parameter,
+                    &self.encode([&space.recall(&mixed).unwrap_or_else(|| own.clone())]),
+                );
+                mixed[name] = kept;
+            }
+            return;
+        }
+        let (mut features, mut theirs, mut start) = (self.encode([own]), self.encode([other]), 0);
+        for group in space.columns().chunk_by(|a, b| a.parameter == b.parameter) {
+            let columns = start..start + group.len();
+            start = columns.end;
+            if differs[group[0].parameter] {
+                features[columns.clone()].swap_with_slice(&mut theirs[columns.clone()]);
+                visit(group[0].parameter, &features);
+                features[columns.clone()].swap_with_slice(&mut theirs[columns]);
+            }
+        }
     }
 }

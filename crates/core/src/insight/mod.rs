@@ -10,7 +10,7 @@ mod gauge;
 mod hyperparameters;
 mod importance;
 mod settings;
-mod slips;
+
 #[cfg(test)]
 mod tests;
 mod validation;
@@ -45,6 +45,8 @@ pub struct Insight<'a> {
 /// One metric's model.
 #[derive(Debug, Clone)]
 pub struct MetricReport {
+    /// How many results it is fitted to.
+    pub results: usize,
     pub hyperparameters: Hyperparameters,
     /// By parameter: total Sobol indices of the predicted mean, scaled to sum to 1.
     pub importance: Vec<f64>,
@@ -82,6 +84,7 @@ impl<'a> Insight<'a> {
         let report = |metric: usize| {
             let view = self.view(metric)?;
             Some(MetricReport {
+                results: view.trials.len(),
                 hyperparameters: self.hyperparameters(&view),
                 importance: self.importance(&view, &probes),
                 leave_one_out: self.leave_one_out(&view),

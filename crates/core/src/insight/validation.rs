@@ -7,6 +7,10 @@ use super::{Insight, Interval, View};
 use crate::gp::Belief;
 use crate::math::mean;
 
+/// A model of more results is checked on an even sample of this many, and on the latest.
+const MOST_POINTS: usize = 1000;
+const LATEST: usize = 16;
+
 /// One result, and what the others say of it. `sd` and `interval` include the noise.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct HeldOut {
@@ -30,7 +34,7 @@ pub struct LeaveOneOut {
     pub coverage: f64,
     /// The root mean square of `z`: 1 is calibrated, and more is overconfident.
     pub z_rms: f64,
-    /// The completed trials that the model is fitted to.
+    /// The completed trials that the model is fitted to, thinned to about 1,000.
     pub points: Vec<HeldOut>,
 }
 
@@ -42,7 +46,10 @@ fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 impl Insight<'_> {
     pub(super) fn leave_one_out(&self, view: &View) -> LeaveOneOut {
         let (mut points, mut scaled, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-        let results = view.trials.iter().enumerate();
+        let count = view.trials.len();
+        let is_kept =
+            |row: usize| row.is_multiple_of(count.div_ceil(MOST_POINTS)) || row + LATEST >= count;
+        let results = view.trials.iter().enumerate().filter(|(row, _)| is_kept(*row));
         for (row, trial, measured) in
             results.filter_map(|(row, &id)| Some((row, id, self.measured(id, view.metric)?)))
         {

@@ -19,6 +19,12 @@ export function brief(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+/** The mean has the digits that its uncertainty leaves meaningful. @param {{ mean: number, sd: number }} prediction */
+export function plusMinus({ mean, sd }) {
+  const digits = Math.floor(Math.log10(Math.abs(mean))) - Math.floor(Math.log10(sd)) + 2;
+  return `${rounded(mean, Math.max(2, Math.min(6, digits || 2)))} ± ${rounded(sd, 2)}`;
+}
+
 /** @param {number} share */
 export const percent = (share) => `${Math.round(100 * share)} %`;
 

@@ -3,6 +3,7 @@
 import { ApiError, messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
 import { parseNumber } from "./format.js";
+import { prose } from "./parts.js";
 
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
 
@@ -126,11 +127,13 @@ function mark(form, { path, message }) {
     "p",
     { class: "error", role: "alert", id: `error-${++serial}` },
     line && `Rule ${Number(line[1]) + 1}: `,
-    message,
+    prose(message),
   );
   target.setAttribute("aria-invalid", "true");
   target.setAttribute("aria-describedby", note.id);
-  (target.closest(".field") ?? target).append(note);
+  // A row's fields are too narrow for a sentence.
+  const row = target instanceof HTMLTextAreaElement ? null : target.closest(".row");
+  (row ?? target.closest(".field") ?? target).append(note);
   return target;
 }
 
@@ -157,7 +160,8 @@ export function form(attributes, submit, ...children) {
     } catch (error) {
       const marked =
         error instanceof ApiError ? error.errors.map((each) => mark(element, each)) : [];
-      if (!marked.length || !marked.every(Boolean)) fill(outcome, notice("bad", messageOf(error)));
+      if (!marked.length || !marked.every(Boolean))
+        fill(outcome, notice("bad", prose(messageOf(error))));
       marked[0]?.focus();
       marked[0]?.scrollIntoView({ block: "nearest" });
     } finally {
@@ -186,6 +190,6 @@ export const confirmation = (text, warnings) =>
       h(
         "ul",
         {},
-        warnings.map((warning) => h("li", {}, warning)),
+        warnings.map((warning) => h("li", {}, prose(warning))),
       ),
   );

@@ -16,6 +16,10 @@ export function card(title, { note, tools, wide }, ...children) {
 /** @param {Child[]} children */
 export const empty = (...children) => h("div", { class: "empty" }, children);
 
+/** A message of the API, with what it has in backticks set as code. @param {string} text */
+export const prose = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+
 /** @param {string} state */
 export const badge = (state) => h("span", { class: `badge ${state}` }, state);
 

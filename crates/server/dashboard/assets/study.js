@@ -1,6 +1,6 @@
 // What follows from a study's definition.
 
-import { brief, rounded } from "./format.js";
+import { brief, plusMinus, rounded } from "./format.js";
 
 /**
  * Looks up a user's name, which may be `constructor`.
@@ -76,7 +76,21 @@ export function statusOf({ paused, budget, budget_used, counts }) {
  */
 export function predicted(trial, metric) {
   const prediction = own(trial.prediction, metric);
-  return prediction && `${rounded(prediction.mean)} ± ${rounded(prediction.sd, 2)}`;
+  return prediction && plusMinus(prediction);
+}
+
+/**
+ * A setting as someone would dial it in: exact, or if continuous, to a hundred-thousandth of its range.
+ * @param {Parameter} parameter
+ * @param {Value} value
+ */
+export function dialled({ type, step, min = 0, max = 1, scale }, value) {
+  if (type !== "float" || step || typeof value !== "number") return String(value);
+  const span = scale === "log" ? value * Math.min(1, Math.log(max / min)) : max - min;
+  return rounded(
+    value,
+    Math.min(17, 5 + Math.max(0, Math.ceil(Math.log10(Math.abs(value / span) || 1)))),
+  );
 }
 
 /**

@@ -162,7 +162,7 @@ test("an ask whose reply is lost hands out its trials once", async () => {
   await button("Ask").click();
   await shows("It is safe to try again.");
   await button("Ask").click();
-  await shows("2 new trials to run.");
+  await shows("2 trials to run, from number 7.");
   assert.equal((await server.call("GET", "/studies/cake")).counts.pending, 2);
 });
 

@@ -125,7 +125,7 @@ export async function training(server, name = "resnet-tuning") {
   await run(server, definition, { rounds: 8, count: 2 }, async ({ lr, dropout }, id) => {
     const floor = 0.2 + 0.15 * (Math.log10(lr) + 2.8) ** 2 + (dropout - 0.25) ** 2;
     const lossAt = (step) => floor + (2.3 - floor) * Math.exp(-step / (2 - Math.log10(lr) / 2));
-    const steps = floor > 0.9 ? 5 : 12;
+    const steps = floor > 0.5 ? 5 : 12;
     for (let step = 1; step <= steps; step++)
       await server.call("POST", `/studies/${name}/trials/${id}/progress`, {
         step,

@@ -71,9 +71,9 @@ fn named<T>(
 }
 
 fn metric_model(problem: &Problem, report: MetricReport) -> MetricModel {
-    let MetricReport { hyperparameters: fitted, importance, leave_one_out } = report;
+    let MetricReport { results, hyperparameters: fitted, importance, leave_one_out } = report;
     MetricModel {
-        results: leave_one_out.points.len(),
+        results,
         hyperparameters: Hyperparameters {
             kernel: fitted.kernel,
             length_scales: named(problem.space().names(), fitted.length_scales),

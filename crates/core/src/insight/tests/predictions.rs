@@ -176,3 +176,51 @@ fn odd_studies_get_finite_answers() {
         assert!(!insight.advise(None, false).stop.advised);
     }
 }
+
+#[test]
+fn a_parameter_gets_the_credit_for_those_that_it_switches_on() {
+    let parameters = json!([
+        {"name": "quench", "type": "categorical", "values": ["air", "oil"]},
+        {"name": "bath", "type": "float", "min": 0, "max": 1, "when": {"quench": ["oil"]}},
+    ]);
+    let mut study = Study::new(0, json!({"parameters": parameters}));
+    study.fill(30, |x| vec![if x[1].is_nan() { 0.5 } else { x[1] }]);
+    // Each accounts for 1/24 and 1/48 of variance in total: the bath, and whether there is one.
+    let importance = insight(&study).report().metrics.remove(0).unwrap().importance;
+    assert!((importance[0] - 1.0 / 3.0).abs() < 0.05, "{importance:?}");
+}
+
+#[test]
+fn every_kind_of_model_and_acquisition_can_be_read() {
+    let models =
+        ["exact", "sparse", "random_features", "additive", "rembo", "alebo", "deep_kernel"];
+    let acquisitions = ["pi", "ucb", "thompson", "kg", "variance"];
+    let strategies = (models.map(|name| json!({"model": name})).into_iter())
+        .chain(acquisitions.map(|name| json!({"acquisition": name})))
+        .chain([json!({"inference": "mcmc"})]);
+    for strategy in strategies {
+        let (mut study, mut measure) =
+            (Study::new(4, json!({"strategy": strategy})), YIELD.noisy(0.1, 0));
+        study.fill(70, &mut measure);
+        let (insight, points) = (insight(&study), sample(&study, 200));
+        let pairs = insight.predict(&points).into_iter().zip(&points);
+        let covered = pairs
+            .filter(|(forecast, point)| {
+                forecast.metrics[0].unwrap().interval.contains(measure(point.values())[0])
+            })
+            .count();
+        let (report, gain) =
+            (insight.report().metrics.remove(0).unwrap(), insight.advise(None, false).gain);
+        println!(
+            "{strategy}: {covered} of 200 covered, R² {:.2}, {:.2?}",
+            report.leave_one_out.r2, report.importance
+        );
+        // An embedding cannot explain results that lie outside it.
+        let is_embedded = study.problem.plan().embedding_dimension.is_some();
+        let is_skilled =
+            report.importance[1] > report.importance[3] && report.leave_one_out.r2 > 0.7;
+        assert!(covered >= 160 && (is_skilled || is_embedded));
+        assert!(gain.expected.unwrap() <= gain.regret_bound.unwrap());
+        assert!(insight.log_acquisition(&points).unwrap().iter().any(|value| value.is_finite()));
+    }
+}

@@ -13,12 +13,7 @@ const MOST_ROWS = 25;
 function lengthOf(scale) {
   if (!scale) return "–";
   const text = rounded(scale.value, 3);
-  return (
-    own(
-      { factor: `× ${text}`, ranks: `${text} ranks`, mismatch: `${text} mismatches` },
-      scale.unit,
-    ) ?? text
-  );
+  return own({ factor: `× ${text}`, ranks: `${text} ranks` }, scale.unit) ?? text;
 }
 
 export function importanceChart() {

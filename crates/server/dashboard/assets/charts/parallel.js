@@ -11,6 +11,7 @@ import { metricsOf, namesOf, own, results, utility, valueOf } from "../study.js"
 /** @typedef {{ scale: Scale, place(trial: Trial): number }} Axis */
 
 const MOST_LINES = 500;
+const BEST_LINES = 50;
 const MOST_PARAMETERS = 12;
 const SHARES = new Map([
   ["all", 1],
@@ -88,8 +89,11 @@ export function parallelChart(feed) {
         return !brush || (place(trial) >= brush[0] && place(trial) <= brush[1]);
       }),
     );
-    const stride = Math.ceil(passing.length / MOST_LINES);
-    const lines = passing.filter((_, index) => (passing.length - 1 - index) % stride === 0);
+    // The very best, and an even sample of the rest.
+    const stride = Math.ceil((passing.length - BEST_LINES) / (MOST_LINES - BEST_LINES));
+    const lines = passing.filter(
+      (_, index) => index >= passing.length - BEST_LINES || index % stride === 0,
+    );
     const xOf = (/** @type {number} */ index) => index / (axes.length - 1);
     plot.show({
       label: `Parallel coordinates of ${counted(lines.length, "result")}`,
@@ -111,7 +115,7 @@ export function parallelChart(feed) {
           for (const { trial, rank } of lines) {
             pen.line(
               axes.map(({ place }, index) => [xOf(index), place(trial)]),
-              { colour: rampColour(0.08 + 0.87 * rank), alpha },
+              { colour: rampColour(0.14 + 0.8 * rank), alpha },
             );
           }
         });

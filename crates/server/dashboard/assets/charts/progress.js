@@ -19,7 +19,8 @@ import { trialSpot } from "./spots.js";
 function withoutTail(objective, values) {
   const utilities = Float64Array.from(values, (value) => utility(objective, value)).sort();
   const [quartile, best] = [utilities[values.length >> 2], utilities[values.length - 1]];
-  const fence = quartile < best ? quartile - 3 * (best - quartile) : -Infinity;
+  const isFlattened = quartile < best && best - utilities[0] > 10 * (best - quartile);
+  const fence = isFlattened ? quartile - 3 * (best - quartile) : -Infinity;
   return values.filter((value) => utility(objective, value) >= fence);
 }
 

@@ -1,7 +1,7 @@
 // The posterior along each parameter through one trial, with the acquisition below it.
 
 import { fill, h } from "../dom.js";
-import { brief, percent, rounded } from "../format.js";
+import { brief, percent, plusMinus, rounded } from "../format.js";
 import { card } from "../parts.js";
 import { Plot, legend } from "../plot/plot.js";
 import { extent, linearScale, parameterScale } from "../plot/scales.js";
@@ -149,7 +149,7 @@ export function slicesChart(feed) {
       }),
     );
     const y = sharedScale(metric, slices.flat(), valueOf(trial, metric));
-    while (plots.length < shown.length) plots.push(new Plot(230));
+    while (plots.length < shown.length) plots.push(new Plot(250));
     if (grid.children.length !== shown.length)
       fill(
         grid,
@@ -206,7 +206,7 @@ export function slicesChart(feed) {
 function describe(study, { name }, { value, mean, sd, interval, chance }) {
   /** @type {[string, string][]} */
   const rows = [
-    ["predicted", `${rounded(mean)} ± ${rounded(sd, 2)}`],
+    ["predicted", plusMinus({ mean, sd })],
     ["new result", interval.map((end) => rounded(end)).join(" to ")],
   ];
   if (study.outcome_bounds.length && chance !== null) rows.push(["feasible", percent(chance)]);

@@ -147,7 +147,7 @@ export class Pen {
       );
       this.text(label, this.x(at), top + height + 12, { room: width / across.length - 4 });
     }
-    for (const { at, label } of yScale?.ticks(Math.max(2, Math.round(height / 50))) ?? []) {
+    for (const { at, label } of yScale?.ticks(Math.max(2, Math.round(height / 42))) ?? []) {
       this.line(
         [
           [0, at],

@@ -71,7 +71,7 @@ export class Plot {
     context.scale(canvas.width / width, canvas.height / height);
     const longest = Math.max(
       2,
-      ...(scene.y?.ticks(Math.round(height / 50)) ?? []).map(({ label }) => label.length),
+      ...(scene.y?.ticks(Math.round(height / 42)) ?? []).map(({ label }) => label.length),
     );
     const fitted = Math.min(120, 7 * longest + (scene.y?.title ? 28 : 12));
     const { left = fitted, right = 14, top = 8, bottom = 40 } = scene.margins ?? {};

@@ -62,7 +62,7 @@ function logScale(title, [least, most], pad) {
       const [first, stride] = [Math.floor(Math.log10(least)), Math.ceil(decades / count)];
       return Array.from({ length: count + 2 }, (_, index) => first + index * stride)
         .flatMap((power) =>
-          (3 * decades <= count + 1 ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)),
+          (3 * decades <= count + 3 ? [1, 2, 5] : [1]).map((digit) => Number(`${digit}e${power}`)),
         )
         .map((value) => ({ at: at(value), label: rounded(value) }))
         .filter((tick) => tick.at > -1e-9 && tick.at < 1 + 1e-9);

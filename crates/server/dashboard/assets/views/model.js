@@ -6,7 +6,7 @@ import { slicesChart } from "../charts/slices.js";
 import { validationChart } from "../charts/validation.js";
 import { fill, h } from "../dom.js";
 import { empty, picker } from "../parts.js";
-import { metricsOf, own, results } from "../study.js";
+import { metricsOf, own, results, utility, valueOf } from "../study.js";
 
 /** @import { Feed } from "../feed.js" */
 /**
@@ -16,6 +16,19 @@ import { metricsOf, own, results } from "../study.js";
  * @property {Trial} trial The plots pass through it.
  * @property {Parameter[]} parameters The most important first.
  */
+
+/**
+ * The recommended trial, or of a Pareto set, the one that is best in this metric.
+ * @param {Study} study
+ * @param {string} metric
+ * @param {Trial[]} recommended
+ */
+function bestIn({ objectives }, metric, recommended) {
+  const objective = objectives.length > 1 && objectives.find(({ name }) => name === metric);
+  const score = (/** @type {Trial} */ trial) =>
+    objective ? utility(objective, valueOf(trial, metric)) : 0;
+  return recommended.toSorted((a, b) => score(b) - score(a)).at(0);
+}
 
 /**
  * @param {Feed} feed
@@ -56,7 +69,8 @@ export function modelView(feed) {
     const model = own(metrics, metric);
     const asked = feed.trial(Number(through.value));
     through.ariaInvalid = through.value && !asked ? "true" : null;
-    const trial = asked ?? best.recommended[0] ?? results(feed.trials).at(-1);
+    const trial =
+      asked ?? bestIn(feed.study, metric, best.recommended) ?? results(feed.trials).at(-1);
     grid.hidden = !model || !trial;
     blank.hidden = !grid.hidden;
     tools.hidden = !Object.keys(metrics).length;

@@ -38,7 +38,7 @@ export function parameterRow() {
   );
   const range = [field("Min", min), field("Max", max), field("Step", step), field("Scale", scale)];
   const listed = field("Values", values);
-  listed.classList.add("long");
+
   const isListed = () => type.value === "ordinal" || type.value === "categorical";
   function showFields() {
     listed.hidden = !isListed();

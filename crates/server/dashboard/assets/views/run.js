@@ -16,7 +16,7 @@ import {
   textInput,
 } from "../forms.js";
 import { badge, button, card, empty, table, updateAll } from "../parts.js";
-import { metricsOf, own, pairs } from "../study.js";
+import { dialled, metricsOf, own, pairs } from "../study.js";
 import { metricField, openTrial } from "./trial.js";
 import { warningsView } from "./warnings.js";
 import { worksheetCard } from "./worksheet.js";
@@ -40,19 +40,29 @@ function askCard(feed) {
     parameterField(parameter, `fixed.${parameter.name}`),
   );
 
+  const fixing = h(
+    "details",
+    {},
+    h("summary", {}, "Values that are given this time"),
+    h(
+      "div",
+      { class: "fields" },
+      given.map(({ element }) => element),
+    ),
+  );
+
   async function ask() {
     const request = {
       count: numberIn(count),
       worker: worker.value.trim() || undefined,
-      fixed: entered(given),
+      fixed: fixing.open ? entered(given) : undefined,
     };
     const { trials, shortfall } = await call("POST", `${feed.path}/suggest`, request);
     await feed.refresh();
     const why =
       shortfall === "budget_reached" ? "the budget allows no more" : "no other point is left";
-    return shortfall
-      ? notice("warn", `Only ${counted(trials.length, "new trial")}: ${why}.`)
-      : notice("good", `${counted(trials.length, "new trial")} to run.`);
+    const handed = `${counted(trials.length, "trial")} to run, from number ${trials[0].id}`;
+    return shortfall ? notice("warn", `Only ${handed}: ${why}.`) : notice("good", `${handed}.`);
   }
 
   async function update() {
@@ -75,16 +85,7 @@ function askCard(feed) {
       field("Run by", worker),
       h("button", { class: "primary" }, "Ask"),
     ),
-    h(
-      "details",
-      {},
-      h("summary", {}, "Values that are given this time"),
-      h(
-        "div",
-        { class: "fields" },
-        given.map(({ element }) => element),
-      ),
-    ),
+    fixing,
   );
   return { element: card("Ask for trials", { note: hint }, body), update };
 }
@@ -124,10 +125,28 @@ function resultForm(feed, trial, saved) {
     );
   }
 
-  // Settings are shown in full, since someone will dial them in.
-  const settings = Object.entries(trial.parameters).map(([name, value]) =>
-    h("div", {}, h("dt", {}, name), h("dd", {}, String(value))),
+  // Enter moves on to the next empty metric, and saves from the last.
+  metrics.forEach(({ input }, index) =>
+    input.addEventListener("keydown", (event) => {
+      const next = metrics.slice(index + 1).find((metric) => !metric.input.value);
+      if (event.key !== "Enter" || !next) return;
+      event.preventDefault();
+      next.input.focus();
+    }),
   );
+
+  const settings = feed.study.parameters.map((parameter) => {
+    const value = own(trial.parameters, parameter.name);
+    return (
+      value !== undefined &&
+      h(
+        "div",
+        {},
+        h("dt", {}, parameter.name),
+        h("dd", { title: String(value) }, dialled(parameter, value)),
+      )
+    );
+  });
   return form(
     { class: "open-trial", "aria-label": `Trial ${trial.id}` },
     save,

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { brief } from "../format.js";
-import { card, facts, table } from "../parts.js";
+import { card, facts, prose, table } from "../parts.js";
 import { goalOf, pairs } from "../study.js";
 
 /** @import { Feed } from "../feed.js" */
@@ -16,7 +16,7 @@ export function settingsTable({ settings }) {
       { class: "prose" },
       [value].flat().map((each) => [h("code", {}, brief(each)), " "]),
     ),
-    h("td", { class: "prose muted" }, reason.replaceAll("`", "")),
+    h("td", { class: "prose muted" }, prose(reason)),
   ]);
   return table(["Setting", "Value", "Why"], rows);
 }

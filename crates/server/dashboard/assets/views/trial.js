@@ -110,9 +110,16 @@ export function openTrial(feed, id) {
       reason: reason.value === reason.defaultValue ? undefined : reason.value || null,
       excluded: excluded.checked === excluded.defaultChecked ? undefined : excluded.checked,
     };
-    const { warnings } = await (trial
-      ? call("PATCH", `${feed.path}/trials/${trial.id}`, changes)
-      : call("POST", `${feed.path}/observe`, changes));
+    // A first result is an observation, which needs no right to correct.
+    const hasResult = changes.state !== undefined || Object.keys(changes.values).length > 0;
+    const isFirst =
+      trial &&
+      ["pending", "expired"].includes(trial.state) &&
+      hasResult &&
+      changes.excluded === undefined;
+    const { warnings } = await (!trial || isFirst
+      ? call("POST", `${feed.path}/observe`, { trial: id, ...changes })
+      : call("PATCH", `${feed.path}/trials/${id}`, changes));
     if (warnings.length) {
       const done = close("Close");
       fill(

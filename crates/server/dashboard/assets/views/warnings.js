@@ -2,7 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { notice } from "../forms.js";
-import { button } from "../parts.js";
+import { button, prose } from "../parts.js";
 import { openTrial } from "./trial.js";
 
 /** @import { Feed } from "../feed.js" */
@@ -23,16 +23,7 @@ export function warningsView(feed, only) {
       warnings.map(({ code, message, cure, trial }) =>
         notice(
           "warn",
-          h(
-            "div",
-            {},
-            h(
-              "strong",
-              {},
-              message.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part)),
-            ),
-            h("p", {}, cure.replaceAll("`", "")),
-          ),
+          h("div", {}, h("strong", {}, prose(message)), h("p", {}, prose(cure))),
           code === "suspect_result" &&
             trial !== undefined &&
             button(`Correct trial ${trial}`, () => openTrial(feed, trial), { "data-key": trial }),

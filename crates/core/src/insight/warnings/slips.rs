@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use super::warnings::{ModelWarning, WarningCode};
-use super::{Insight, LeaveOneOut, MetricReport, exact, rounded};
+use super::{ModelWarning, WarningCode};
+use crate::insight::{Insight, LeaveOneOut, MetricReport, exact, rounded};
 use crate::math::{quantile, sorted};
 use crate::{History, Memory, Outcome};
 
@@ -55,10 +55,15 @@ impl Insight<'_> {
         suspects
     }
 
-    /// The trials that the models see, with the suspects' values struck out.
-    fn history_without(&self, suspects: &[BTreeSet<u64>]) -> History {
+    /// The trials of the reports, with the suspects' values struck out.
+    fn history_without(
+        &self,
+        reports: &[Option<MetricReport>],
+        suspects: &[BTreeSet<u64>],
+    ) -> History {
         let mut history = History::new(self.problem);
-        for &id in self.outlook.trials.iter().flatten().collect::<BTreeSet<_>>() {
+        let points = reports.iter().flatten().flat_map(|report| &report.leave_one_out.points);
+        for id in points.map(|point| point.trial).collect::<BTreeSet<_>>() {
             let Outcome::Completed { values, stderr } = &self.history.finished()[&id].outcome
             else {
                 continue;
@@ -87,7 +92,7 @@ impl Insight<'_> {
         if suspects.iter().all(BTreeSet::is_empty) {
             return Vec::new();
         }
-        let history = self.history_without(&suspects);
+        let history = self.history_without(reports, &suspects);
         let others = Insight::new(self.problem, &history, &Memory::default(), 0);
         let cases = suspects
             .iter()

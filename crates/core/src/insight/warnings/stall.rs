@@ -1,0 +1,160 @@
+//! Signs that the search is held in one place: by its own greed, or by a bound.
+
+use super::{Case, ModelWarning, WarningCode};
+use crate::insight::{HeldOut, Insight};
+use crate::math::sorted;
+use crate::space::Edge;
+use crate::strategy::Acquisition;
+
+/// The latest results that are checked for sitting in one spot.
+const RECENT: usize = 8;
+
+impl Case<'_> {
+    /// The latest results share one spot and gain nothing, while much of the space is unknown.
+    pub fn greed(&self) -> Option<ModelWarning> {
+        let (insight, points) = (self.insight, &self.report.leave_one_out.points);
+        let (earlier, recent) = points.split_at_checked(points.len().checked_sub(RECENT)?)?;
+        let spot = insight.encode([insight.point(recent[RECENT - 1].trial)]);
+        let is_near = |point: &&HeldOut| {
+            insight
+                .encode([insight.point(point.trial)])
+                .iter()
+                .zip(&spot)
+                .all(|(a, b)| (a - b).abs() < 0.02)
+        };
+        let near = recent.iter().filter(is_near).count();
+        if near < RECENT - 1 || earlier.len() < 3 {
+            return None;
+        }
+        let best = |points: &[HeldOut]| {
+            let utilities =
+                points.iter().map(|point| insight.problem.objectives()[0].utility(point.measured));
+            utilities.fold(f64::NEG_INFINITY, f64::max)
+        };
+        let spread = self.view.stretch(self.view.value(0.0));
+        let is_stalled = best(recent) - best(earlier)
+            < 0.05 * spread + 3.0 * self.report.hyperparameters.noise_sd;
+        let message = format!(
+            "{near} of the last {RECENT} trials lie in one spot and gained next to nothing in `{}`, while much of the space is unexplored.",
+            self.name()
+        );
+        let cure = "Explore more: leave `acquisition` to `auto`, or raise `xi` or `kappa`. A few trials with the acquisition `variance` do the same.";
+        let spots = insight.distinct_spots(points);
+        // A search that has converged stays in one spot too, and rightly.
+        let has_room = || {
+            let values = sorted(points.iter().map(|point| point.measured));
+            let least = 0.03 * (values[values.len() - 1] - values[0])
+                + 3.0 * self.report.hyperparameters.noise_sd;
+            insight.remaining(0).is_some_and(|remaining| remaining.at_most > least)
+        };
+        let plan = insight.problem.plan();
+        let is_greedy = plan.acquisition.value == Acquisition::Pi
+            || (plan.acquisition.value == Acquisition::Ucb && plan.kappa.0.min(plan.kappa.1) < 1.0);
+        let is_unexplored =
+            || spots < insight.fewest_spots() || (is_greedy && self.ignorance > 0.3) || has_room();
+        (is_stalled && 2 * spots < points.len() && is_unexplored())
+            .then(|| self.warning(WarningCode::GreedyResampling, message, cure))
+    }
+
+    /// Bounds that the best trial sits at, and towards which the model still rises.
+    pub fn pressed_bounds(&self) -> Vec<ModelWarning> {
+        let (insight, space) = (self.insight, self.insight.problem.space());
+        let is_settled =
+            self.count() >= (3 * space.len() + 8).min(60) && self.report.leave_one_out.r2 > 0.5;
+        let best =
+            insight.outlook.feasible().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
+        let Some((best, id)) = best.filter(|_| is_settled).and_then(|best| Some((best, best.id?)))
+        else {
+            return Vec::new();
+        };
+        let pressed = |(index, column): (usize, &crate::Column)| {
+            let parameter = column.parameter;
+            let matters = self.report.importance[parameter] > 0.1 / space.len() as f64;
+            let is_active = !insight.point(id).values()[parameter].is_nan();
+            (matters
+                && is_active
+                && space.is_numeric(parameter)
+                && column.levels.is_none_or(|levels| levels > 2))
+            .then_some(())?;
+            // Results from elsewhere seldom lie exactly on a bound.
+            let near = [(0.0, Edge::Lower), (1.0, Edge::Upper)].into_iter().find(|(end, _)| {
+                (best.features[index] - end).abs() < 0.05
+                    && insight.point(id).values()[parameter] != 0.0
+            });
+            let (end, edge) = space
+                .edge(insight.point(id), parameter)
+                .map(|edge| (best.features[index], edge))
+                .or(near)?;
+            let latest = self.view.trials.iter().rev().take(RECENT);
+            let is_crowded = latest
+                .filter(|&&id| space.edge(insight.point(id), parameter) == Some(edge))
+                .count()
+                >= RECENT - 2;
+            self.rises_outwards(&best.features, index, end, edge, is_crowded)
+                .then(|| self.bound_warning(parameter, id, edge))
+        };
+        space.columns().iter().enumerate().filter_map(pressed).collect()
+    }
+
+    /// Where the latest trials crowd onto the bound, they show as much as the model's slope could.
+    fn rises_outwards(
+        &self,
+        features: &[f64],
+        column: usize,
+        end: f64,
+        edge: Edge,
+        is_crowded: bool,
+    ) -> bool {
+        let outwards = if edge == Edge::Upper { 1.0 } else { -1.0 };
+        let utility = |offset: f64| {
+            let mut moved = features.to_vec();
+            moved[column] = end + outwards * offset;
+            self.insight.problem.objectives()[0]
+                .utility(self.view.value(self.view.beliefs(&moved, 1)[0].mean))
+        };
+        let [inside, beside, at] = [-0.06, -0.02, 0.0].map(utility);
+        // A peak just at the bound flattens out, and leaves a ninth of the rise for the last third of the way.
+        let least = 0.01 * self.view.stretch(self.view.value(0.0))
+            / (self.insight.problem.space().len() as f64).sqrt();
+        let is_steep = at - beside > 0.14 * (at - inside);
+        at - inside > least.max(0.3 * self.report.hyperparameters.noise_sd) && is_steep
+            || is_crowded && at > inside
+    }
+
+    fn bound_warning(&self, parameter: usize, id: u64, edge: Edge) -> ModelWarning {
+        let (name, side) =
+            (self.parameter(parameter), if edge == Edge::Upper { "upper" } else { "lower" });
+        let message = format!(
+            "The best trial, {id}, is at the {side} bound of `{name}`, and the model expects `{}` to improve beyond it.",
+            self.name()
+        );
+        let cure =
+            "Widen that bound if the experiment allows it. Editing the study keeps every trial.";
+        ModelWarning {
+            parameter: Some(name),
+            trial: Some(id),
+            ..self.warning(WarningCode::OptimumAtBound, message, cure)
+        }
+    }
+}
+
+impl Insight<'_> {
+    /// A search that has visited fewer places than this has not looked around.
+    pub(in crate::insight) fn fewest_spots(&self) -> usize {
+        2 * self.problem.space().len().min(30) + 5
+    }
+
+    /// How many results are left when each that lies right beside an earlier one is dropped.
+    pub(in crate::insight) fn distinct_spots(&self, points: &[HeldOut]) -> usize {
+        let mut spots: Vec<Vec<f64>> = Vec::new();
+        for features in points.iter().map(|point| self.encode([self.point(point.trial)])) {
+            if !spots
+                .iter()
+                .any(|spot| spot.iter().zip(&features).all(|(a, b)| (a - b).abs() < 0.05))
+            {
+                spots.push(features);
+            }
+        }
+        spots.len()
+    }
+}
