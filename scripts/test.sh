@@ -16,3 +16,4 @@ fi
 
 scripts/with-postgres.sh cargo test --workspace --all-targets --locked --no-fail-fast "$@"
 [ $# != 0 ] || scripts/test-python.sh
+[ $# -gt 0 ] || scripts/test-dashboard.sh

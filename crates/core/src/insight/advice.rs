@@ -140,7 +140,7 @@ impl Insight<'_> {
     /// while the model has not proved itself, as much as the results differ.
     fn doubt(&self, record: &Record, is_proven: bool) -> f64 {
         let (dimension, count) = (self.problem.space().len(), record.utilities.len());
-        let recent = (2 * dimension).clamp(10, 50).max(count / 5);
+        let recent = (3 * dimension).clamp(10, 50).max(count / 4);
         let lately = self.gain_since(record, count.saturating_sub(recent)).unwrap_or(0.0);
         if is_proven {
             return lately;

@@ -33,8 +33,14 @@ impl<'a> View<'a> {
         // The posterior takes its hyperparameters as known. As estimates they give it heavier tails, and
         // each makes new results fit worse than old ones, as in Akaike's final prediction error.
         let count = trials.len() as f64;
-        let fitted_reach = student_quantile((count / 4.0).max(4.0));
-        let estimated = surrogate.members[0].fit.posterior.theta().len() as f64;
+        let fitted_reach = student_quantile((count / 3.0).max(4.0));
+        // Priors pin down all but a length scale for each parameter and a few more, and an ensemble
+        // has averaged over even those.
+        let estimated = if surrogate.members.len() > 1 {
+            0.0
+        } else {
+            outlook.problem.space().len() as f64 + 7.0
+        };
         let noises = surrogate.members.iter().map(|member| member.fit.noise);
         Some(Self {
             metric,

@@ -153,3 +153,23 @@ fn healthy_studies_are_left_alone() {
     println!("{warned} of {studies} healthy studies got a warning");
     assert!(10 * warned <= studies);
 }
+
+#[test]
+fn a_slip_in_a_computed_result_is_named_and_a_heavy_tail_is_not() {
+    expect(WarningCode::SuspectResult, 2, json!({}), |study, seed| {
+        study.run(24, 1, BRANIN.noisy(0.0, seed));
+        study.run(1, 1, |x| vec![100.0 * (BRANIN.at)(x)]);
+    });
+    let is_accused = |seed: &u64| {
+        let mut study = Study::new(3, json!({"seed": seed}));
+        study.run(30, 1, |x| {
+            vec![-(1.0 / ((x[0] + 0.1) * (x[1] + 0.1).powi(2)) + 30.0 * x[0] * x[1] + x[2])]
+        });
+        insight(&study)
+            .report()
+            .warnings
+            .iter()
+            .any(|warning| warning.code == WarningCode::SuspectResult)
+    };
+    assert!((0..SEEDS).filter(is_accused).count() <= 2);
+}

@@ -6,26 +6,30 @@
 use std::collections::BTreeSet;
 
 use super::{ModelWarning, WarningCode};
-use crate::insight::{Insight, LeaveOneOut, MetricReport, exact, rounded};
+use crate::insight::{Insight, Interval, LeaveOneOut, MetricReport, exact, rounded};
 use crate::math::{quantile, sorted};
 use crate::{History, Memory, Outcome};
 
 const FEWEST_RESULTS: usize = 8;
 /// At each end of the values.
 const MOST_EXTREMES: usize = 3;
+/// Characters of a mantissa, its point included.
+const LONGEST_TYPED: usize = 7;
+
+/// The mantissa and exponent of a number's size, without the float noise of a change of units.
+fn digits(value: f64) -> (String, i32) {
+    let text = format!("{:.13e}", value.abs());
+    let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+    (mantissa.trim_end_matches('0').trim_end_matches('.').into(), exponent.parse().unwrap_or(0))
+}
 
 /// What may have been meant: the decimal point elsewhere, the other sign, or the first two digits swapped.
 fn corrections(value: f64) -> Vec<f64> {
-    let text = format!("{:e}", value.abs());
-    let Some((digits, Ok(exponent))) =
-        text.split_once('e').map(|(digits, power)| (digits, power.parse::<i32>()))
-    else {
-        return Vec::new();
-    };
+    let (digits, exponent) = digits(value);
     let mut texts =
         [-1, 1, -2, 2, -3, 3].map(|shift| format!("{digits}e{}", exponent + shift)).to_vec();
     // Only a short number was typed by hand.
-    if (3..=6).contains(&digits.len()) {
+    if (3..=LONGEST_TYPED).contains(&digits.len()) {
         texts.push(format!("{}.{}{}e{exponent}", &digits[2..3], &digits[..1], &digits[3..]));
     }
     let moved = texts.iter().filter_map(|text| text.parse::<f64>().ok());
@@ -116,18 +120,24 @@ impl Insight<'_> {
         let meant = (corrections(value).into_iter())
             .min_by(|a, b| surprise(*a).total_cmp(&surprise(*b)))
             .filter(|&meant| surprise(meant) < 1.2 && (meant - expected).abs() < 0.25 * miss);
-        let is_slip = match meant {
-            Some(meant) => {
-                // Some power of ten fits any value roughly, so a rough fit is little evidence.
-                let is_telling =
-                    (meant - expected).abs() < 0.15 * meant.abs() || miss > 8.0 * range;
-                is_telling && surprise(value) > 3.0 && miss > middle_half.max(0.2 * range)
-            }
-            None => surprise(value) > 5.0 && miss > 10.0 * range,
-        };
+        // A heavy tail looks like a slip, so a number that a program printed needs more evidence.
+        let is_typed = digits(value).0.len() <= LONGEST_TYPED;
+        let is_explained = meant.is_some_and(|meant| {
+            // Some power of ten fits any value roughly, so a rough fit is little evidence.
+            let Interval([low, high]) = view.interval(belief, view.fitted_reach);
+            let is_sharp = high - low < meant.abs();
+            let is_close = (meant - expected).abs() < 0.15 * meant.abs();
+            let is_far = miss > 8.0 * range;
+            let is_telling =
+                if is_typed { is_close || is_far } else { is_sharp && (is_close || is_far) };
+            let is_material = miss > middle_half.max(0.2 * range)
+                || (surprise(value) > 10.0 && miss > 0.02 * range);
+            is_telling && is_material && surprise(value) > 3.0
+        });
+        let is_absurd = surprise(value) > 5.0 && miss > range * if is_typed { 10.0 } else { 300.0 };
         let name = &self.problem.metrics()[metric];
         let guess = meant.map_or(String::new(), |meant| format!(" Was {} meant?", exact(meant)));
-        is_slip.then(|| ModelWarning {
+        (is_explained || is_absurd).then(|| ModelWarning {
             trial: Some(id),
             ..ModelWarning::new(
                 WarningCode::SuspectResult,
