@@ -59,7 +59,7 @@ fn signal_variance(kernel: &Kernel, theta: &[f64]) -> f64 {
     }
 }
 
-/// 1/ℓ² along one column at `features`, through the input map, in the part of the kernel where it is largest.
+/// 1/ℓ² along one column at `features`, through the input map, in the largest part of the kernel that depends on it.
 fn sharpness(posterior: &Posterior, features: &[f64], column: usize) -> f64 {
     const STEP: f64 = 1e-4;
     let (model, theta) = (posterior.model(), posterior.theta());
@@ -76,12 +76,10 @@ fn sharpness(posterior: &Posterior, features: &[f64], column: usize) -> f64 {
         let slope = (there[axis.coordinate] - here[axis.coordinate]) / STEP;
         if slope == 0.0 { 0.0 } else { slope * slope * theta[axis.weight].exp() }
     };
-    model
-        .kernel
-        .radials()
-        .iter()
-        .map(|radial| radial.axes.iter().map(along).sum())
-        .fold(0.0, f64::max)
+    let parts = model.kernel.radials().into_iter();
+    let parts =
+        parts.map(|radial| (theta[radial.variance], radial.axes.iter().map(along).sum::<f64>()));
+    parts.filter(|part| part.1 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |part| part.1)
 }
 
 impl Insight<'_> {

@@ -119,7 +119,8 @@ fn hyperparameters_are_in_the_users_units() {
     );
     assert!(
         (scales[0].value / scales[0].relative - 1000.0).abs() < 1e-6
-            && (80.0..700.0).contains(&scales[0].value)
+            && (80.0..1000.0).contains(&scales[0].value),
+        "{scales:?}"
     );
     assert!((scales[1].value.log10() / scales[1].relative - 4.0).abs() < 1e-6);
     assert_eq!([scales[1].unit, scales[2].unit], [LengthUnit::Factor, LengthUnit::Mismatch]);

@@ -96,7 +96,7 @@ fn greedy_resampling_is_named() {
 #[test]
 fn a_model_no_better_than_the_mean_is_named() {
     expect(WarningCode::NoBetterThanMean, 3, json!({}), |study, seed| {
-        study.fill(50, HARTMANN.noisy(30.0, seed))
+        study.fill(70, HARTMANN.noisy(30.0, seed))
     });
 }
 
@@ -156,9 +156,9 @@ fn healthy_studies_are_left_alone() {
 
 #[test]
 fn a_slip_in_a_computed_result_is_named_and_a_heavy_tail_is_not() {
-    expect(WarningCode::SuspectResult, 2, json!({}), |study, seed| {
-        study.run(24, 1, BRANIN.noisy(0.0, seed));
-        study.run(1, 1, |x| vec![100.0 * (BRANIN.at)(x)]);
+    expect(WarningCode::SuspectResult, 4, json!({}), |study, seed| {
+        study.run(29, 1, YIELD.noisy(0.03, seed));
+        study.run(1, 1, |x| vec![100.0 * (YIELD.at)(x)]);
     });
     let is_accused = |seed: &u64| {
         let mut study = Study::new(3, json!({"seed": seed}));
