@@ -32,6 +32,8 @@ export class Feed {
     const study = await call("GET", this.path);
     const { id, version, revision } = this.study;
     if (study.id === id && study.revision === revision) return false;
+    // The first time, the server fits its models while the trials are on their way.
+    if (revision < 0) Promise.allSettled([this.best(), this.advice(), this.model()]);
     // An edit touches every trial, and a restored database goes back in time.
     const isContinued =
       revision >= 0 && study.id === id && study.version === version && study.revision > revision;
@@ -45,7 +47,7 @@ export class Feed {
     for (const trial of changed) this.#byId.set(trial.id, trial);
     this.trials = [...this.#byId.values()].sort((a, b) => a.id - b.id);
     this.study = study;
-    this.#replies.clear();
+    if (revision >= 0) this.#replies.clear();
     return true;
   }
 

@@ -44,7 +44,7 @@ function columnsOf(feed, best) {
       show: ({ id, state, excluded }) => [
         badge(state),
         excluded && badge("excluded"),
-        best.has(id) && badge("best"),
+        best.has(id) && badge(study.objectives.length > 1 ? "pareto" : "best"),
       ],
     },
     ...metricsOf(study).map((title) => ({
