@@ -127,9 +127,8 @@ impl Insight<'_> {
             let Interval([low, high]) = view.interval(belief, view.fitted_reach);
             let is_sharp = high - low < meant.abs();
             let is_close = (meant - expected).abs() < 0.15 * meant.abs();
-            let is_far = miss > 8.0 * range;
-            let is_telling =
-                if is_typed { is_close || is_far } else { is_sharp && (is_close || is_far) };
+            let is_far = miss > range * if is_typed { 8.0 } else { 40.0 };
+            let is_telling = (is_typed || is_sharp) && (is_close || is_far);
             let is_material = miss > middle_half.max(0.2 * range)
                 || (surprise(value) > 10.0 && miss > 0.02 * range);
             is_telling && is_material && surprise(value) > 3.0
