@@ -15,6 +15,7 @@ mod idempotency;
 mod insight;
 mod lab;
 mod leases;
+mod methods;
 mod monitoring;
 mod observing;
 mod openapi;

@@ -25,6 +25,7 @@ type Case = (&'static str, fn(&mut Draw) -> Task);
 
 const CASES: &[Case] = &[
     ("n50-d6", |d| Schaffer.task(6, 50, d)),
+    ("n100-d6", |d| Schaffer.task(6, 100, d)),
     ("n200-d10", |d| Schaffer.task(10, 200, d)),
     ("n200-d50", |d| Powers.task(50, 200, d)),
     ("n1000-d10", |d| Schaffer.task(10, 1000, d)),
@@ -35,6 +36,7 @@ const CASES: &[Case] = &[
     ("n100-3objectives", |d| multi::concave(3, 6, 100, d)),
     ("to400-integers", |d| Powers.task(4, 0, d).discrete(&[(Kind::Int, 10); 4], d).workers(8)),
     ("n2000-d10", |d| Schaffer.task(10, 2000, d)),
+    ("n10000-d10", |d| Schaffer.task(10, 10_000, d)),
     ("n100000-d10", |d| Schaffer.task(10, 100_000, d)),
 ];
 

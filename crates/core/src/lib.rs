@@ -13,6 +13,8 @@ mod invalid;
 mod knob;
 pub mod lbfgs;
 pub mod math;
+#[cfg(test)]
+mod method_tests;
 pub mod plan;
 mod problem;
 pub mod rules;

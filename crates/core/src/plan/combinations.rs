@@ -65,7 +65,7 @@ pub fn check(plan: &Plan, space: &Space) -> Result<(), Invalid> {
         (
             plan.builds_its_kernel() && matches!(plan.kernel.value, KernelSpec::Parts(_)),
             "kernel",
-            "this `model` lays out its own kernel and takes only its shape: give `rbf`, `matern32` or `matern52`",
+            "this `model` lays out its own kernel and takes only its shape; give `rbf`, `matern32` or `matern52`",
         ),
         (
             plan.embedding_dimension.is_some() && numeric < space.len(),

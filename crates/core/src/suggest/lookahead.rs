@@ -18,6 +18,8 @@ use crate::surrogate::Surrogate;
 /// The results that are imagined, in standard deviations from the expected one.
 const SURPRISES: [f64; 4] = [-1.8, -0.6, 0.6, 1.8];
 const REFINEMENTS: usize = 2;
+/// The best mean's own point is tried once its lead over all trials is worth this many looks ahead.
+const OVERDUE: f64 = 8.0;
 /// How many finalists are taken for their mean, for their promise, and from around the best.
 const EACH_KIND: usize = 16;
 
@@ -35,7 +37,7 @@ pub fn maximize(aim: &Aim, choices: &Choices, taken: &Taken, rng: &mut Rng) -> O
         }
         best = search.maximize_over(finalists.acquisition(), aim, choices, taken, rng)?;
     }
-    Some(best)
+    Some(finalists.overdue_leader(&best, taken).unwrap_or(best))
 }
 
 /// Legal points, likely to be feasible, among which the final choice is taken to be made.
@@ -123,6 +125,26 @@ impl<'a> Finalists<'a> {
         let ascent = Ascent { scales: &self.scales, window: None, stop };
         let (peak, _) = self.choices.region.ascend(&self.points[start], &mut surface, &ascent, rng);
         self.points.extend(self.feasible(vec![peak]));
+    }
+
+    /// The Knowledge Gradient would never try the point that it finds best, yet only a trial can be
+    /// the study's answer. So this is that point, if it is far ahead or the budget is about to end.
+    fn overdue_leader(&self, rival: &Point, taken: &Taken) -> Option<Point> {
+        let rows = self.rows(&self.points);
+        let mean = |x: &[f64]| {
+            let members = &self.surrogate.members;
+            let means = members.iter().map(|member| member.posterior().predictor().mean(x));
+            means.sum::<f64>() / members.len() as f64
+        };
+        let means = rows.iter().map(|x| mean(x)).zip(&self.points);
+        let (height, leader) = means.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // Trials that this ask could not repeat, such as those at other `fixed` values, count too.
+        let tried =
+            self.aim.outlook.feasible().map(|known| &known.features).chain(self.aim.penalized);
+        let lead = height - tried.map(|x| mean(x)).fold(f64::NEG_INFINITY, f64::max);
+        let gain = self.heights(std::slice::from_ref(rival), &mut self.acquisition())[0].exp();
+        let is_due = lead > if self.aim.progress < 1.0 { OVERDUE * gain } else { 0.0 };
+        (is_due && self.choices.is_free(leader, taken)).then(|| leader.clone())
     }
 
     /// Under noise, most of what a result does is to nudge the peak.

@@ -94,3 +94,63 @@ pub fn laplace(mode: &Posterior, occasion: &mut Occasion) -> Vec<Vec<f64>> {
     }
     draws
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use serde_json::json;
+
+    use super::*;
+    use crate::Rng;
+    use crate::gp::{Axis, Data, Focus, Hyper, Kernel, Radial, Shape};
+    use crate::testing::Study;
+
+    #[test]
+    fn a_chain_resumed_from_its_notes_recovers_the_posterior_on_a_grid() {
+        // The noise, which presses against its lower bound, and the length scale are free.
+        let (noise, weight) =
+            (Hyper::normal(-4.0, 2.0, -6.0, 1.0), Hyper::normal(2.0, 2.0, -4.0, 8.0));
+        let axes = vec![Axis { coordinate: 0, categorical: false, weight: 3 }];
+        let model = Arc::new(Model {
+            kernel: Kernel::Radial(Radial { shape: Shape::Matern52, axes, variance: 2 }),
+            map: None,
+            hypers: vec![noise, Hyper::fixed(0.0), Hyper::fixed(0.0), weight],
+        });
+        let (x, y) =
+            (vec![0.0, 0.1, 0.3, 0.45, 0.6, 0.8, 1.0], [0.1, 0.7, 1.0, 0.2, -0.3, -1.1, 0.0]);
+        let data = Data::new(1, x, &y, &[], Focus::Best).unwrap();
+        let moments = |weighted: &[(f64, Vec<f64>)], k: usize| {
+            let sum = |power| {
+                weighted.iter().map(|(weight, theta)| weight * theta[k].powi(power)).sum::<f64>()
+            };
+            (sum(1) / sum(0), (sum(2) / sum(0) - (sum(1) / sum(0)).powi(2)).sqrt())
+        };
+
+        let mut evidence = Evidence::new(&model, &data);
+        let cell = |i: i32| {
+            let (across, up) = (f64::from(i / 120) + 0.5, f64::from(i % 120) + 0.5);
+            let theta = vec![-6.0 + 0.1 * across, 0.0, 0.0, -4.0 + 0.1 * up];
+            (log_posterior(&mut evidence, &model, &theta, &mut [0.0; 4]).exp(), theta)
+        };
+        let grid: Vec<_> = (0..70 * 120).map(cell).collect();
+
+        let (study, rng) = (Study::new(1, json!({})), Rng::seed_from_u64(0));
+        let mut occasion = Occasion {
+            problem: &study.problem,
+            data: &data,
+            is_new: true,
+            rng,
+            out_of_time: &|| false,
+        };
+        let mut notes = Notes::default();
+        let calls = (0..400).flat_map(|_| sample(&model, model.start(), &mut notes, &mut occasion));
+        let draws: Vec<_> = calls.map(|theta| (1.0, theta)).collect();
+        for k in [0, 3] {
+            let (known, found) = (moments(&grid, k), moments(&draws, k));
+            assert!(
+                (found.0 - known.0).abs().max((found.1 - known.1).abs()) < 0.08 * known.1,
+                "{found:?} is not {known:?}"
+            );
+        }
+    }
+}
