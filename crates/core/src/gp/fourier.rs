@@ -14,14 +14,14 @@ use crate::Rng;
 
 const FEATURES: usize = 512;
 
-/// `None` if time runs out, or if the hyperparameters give no usable model.
+/// Extends a fit of some results to all. `None` if time runs out, or if no usable model results.
 pub fn fit_random_features(
-    model: &Arc<Model>,
-    theta: &[f64],
+    sampled: &Fit,
     data: &Data,
     rng: &mut Rng,
     out_of_time: &dyn Fn() -> bool,
 ) -> Option<Fit> {
+    let (model, theta) = (sampled.posterior.model(), sampled.posterior.theta());
     let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
     let basis = Basis::new(&model.kernel, &weights, model.latent_width(data.width), FEATURES, rng);
     let count = basis.count();
@@ -33,9 +33,9 @@ pub fn fit_random_features(
     }
     let map = Box::new(Fourier { model: Arc::clone(model), basis });
     let linear = Model { kernel: Kernel::Linear, map: Some(map), hypers: model.hypers.clone() };
-    let theta = theta.to_vec();
-    Support { model: Arc::new(linear), theta, points, factor: None, least_noise: 1e-6 }.fit(
-        Arc::clone(model),
+    let (model, theta) = (Arc::new(linear), theta.to_vec());
+    Support { model, theta, points, factor: None, least_noise: 1e-6 }.fit(
+        sampled,
         data,
         out_of_time,
     )

@@ -13,7 +13,7 @@ use crate::math::simd::padded;
 use crate::math::triangle::Triangle;
 use crate::math::vectors::add_scaled;
 
-const INDUCING: usize = 256;
+const INDUCING: usize = 384;
 /// This many of the best results and of the latest come first: the search needs them exactly.
 const FAVOURED: usize = 48;
 /// The others are chosen among this many.
@@ -21,20 +21,13 @@ const CANDIDATES: usize = 1024;
 /// A point whose variance the others explain up to this share adds nothing but rounding errors.
 const REDUNDANT: f64 = 1e-8;
 
-/// `None` if time runs out, or if the hyperparameters give no usable model.
-pub fn fit_sparse(
-    model: &Arc<Model>,
-    theta: &[f64],
-    data: &Data,
-    out_of_time: &dyn Fn() -> bool,
-) -> Option<Fit> {
-    let (points, factor) = induce(model, theta, data);
-    let (theta, factor) = (theta.to_vec(), Some(factor));
-    Support { model: Arc::clone(model), theta, points, factor, least_noise: 1e-8 }.fit(
-        Arc::clone(model),
-        data,
-        out_of_time,
-    )
+/// Extends a fit of some results to all. `None` if time runs out, or if no usable model results.
+pub fn fit_sparse(sampled: &Fit, data: &Data, out_of_time: &dyn Fn() -> bool) -> Option<Fit> {
+    let (model, theta) =
+        (Arc::clone(sampled.posterior.model()), sampled.posterior.theta().to_vec());
+    let (points, factor) = induce(&model, &theta, data);
+    let support = Support { model, theta, points, factor: Some(factor), least_noise: 1e-8 };
+    support.fit(sampled, data, out_of_time)
 }
 
 /// The favoured rows, then other good ones and an even cover of the rest. Rows may repeat.

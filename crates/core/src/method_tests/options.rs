@@ -131,9 +131,9 @@ fn check(fields: Value) -> Result<Problem, Invalid> {
 
 #[test]
 fn every_pair_of_options_takes_effect_or_is_refused() {
-    // These say what `auto` does here anyway, or concern the first trials alone.
+    // These are what `auto` does with so few results, or concern the first trials alone.
     let is_usual = |(field, value): &Setting| {
-        let usual = ["ei", "ehvi", "kriging_believer", "exact", "map", "lbfgs"];
+        let usual = ["ei", "ehvi", "kriging_believer", "exact", "sparse", "map", "lbfgs"];
         field.starts_with("initial") || usual.iter().any(|usual| value == usual)
     };
     let (settings, mut alone) = (settings(), std::collections::HashMap::new());

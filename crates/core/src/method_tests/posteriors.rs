@@ -58,12 +58,17 @@ fn exact(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
     Evidence::new(model, data).into_fit(theta).unwrap()
 }
 
+fn sampled(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
+    exact(model, theta, &data.subset(&Vec::from_iter(0..data.count().min(600))))
+}
+
 fn sparse(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
-    fit_sparse(model, theta, data, &|| false).unwrap()
+    fit_sparse(&sampled(model, theta, data), data, &|| false).unwrap()
 }
 
 fn random_features(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
-    fit_random_features(model, theta, data, &mut Rng::seed_from_u64(0), &|| false).unwrap()
+    fit_random_features(&sampled(model, theta, data), data, &mut Rng::seed_from_u64(0), &|| false)
+        .unwrap()
 }
 
 /// Two of them lie near the pending point, one in its category, and the last is outside the data.
@@ -97,7 +102,7 @@ fn pathwise_draws_have_the_mean_and_covariance_of_the_posterior() {
     for (model, theta) in models() {
         assert_draws_follow(exact(&model, &theta, &data(6, 0.1)).posterior, 1500);
     }
-    let ((model, theta), data) = (models().remove(3), data(400, 0.1));
+    let ((model, theta), data) = (models().remove(3), data(600, 0.1));
     assert_draws_follow(sparse(&model, &theta, &data).posterior, 400);
     assert_draws_follow(random_features(&model, &theta, &data).posterior, 400);
 }
@@ -167,13 +172,13 @@ fn random_features_come_close_to_the_exact_posterior() {
 #[test]
 fn large_models_learn_from_every_result() {
     let ((model, mut theta), data) = (models().remove(0), data(10_000, 0.5));
-    theta[Model::NOISE] = (0.5 / Warp::apply(&data, 0.0).warp.stretch(0.0)).powi(2).ln();
+    theta[Model::NOISE] = (0.5 / sampled(&model, &theta, &data).warp.stretch(0.0)).powi(2).ln();
     let error = |fit: &Fit| {
         let (mut predictor, mut rng) = (fit.posterior.predictor(), Rng::seed_from_u64(6));
         let points = (0..300).map(|_| point(&mut rng));
         root_mean_square(points.map(|x| fit.warp.inverse(predictor.mean(&x)) - truth(&x)))
     };
-    let from_some = error(&exact(&model, &theta, &data.subset(&Vec::from_iter(0..600))));
+    let from_some = error(&sampled(&model, &theta, &data));
     for fit in [sparse, random_features].map(|fit| fit(&model, &theta, &data)) {
         assert!(error(&fit) < 0.55 * from_some, "{} against {from_some}", error(&fit));
         let held_out = (0..10_000).step_by(11).map(|i| fit.posterior.leave_one_out(i));

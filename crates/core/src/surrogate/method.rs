@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use super::{Learner, Lesson, Surrogate, groups, mcmc, structure};
 use crate::gp::{Data, Evidence, Fit, Model, fit_random_features, fit_sparse};
 use crate::strategy::{Inference, ModelKind};
+use crate::suggest::squared_distance;
 use crate::{Problem, Rng};
 
 /// How many results the hyperparameters of a `sparse` or `random_features` model are learned from.
-const LARGE_SAMPLE: usize = 400;
+const LARGE_SAMPLE: usize = 448;
 /// The same where each step is dearer, or steps are many.
 const SMALL_SAMPLE: usize = 224;
 /// The members of a sampled model hold at most about this many entries of M between them.
@@ -113,15 +114,13 @@ impl<'a> Method<'a> {
     }
 
     fn summarize(&self, data: &Data, lesson: &mut Lesson) -> Option<Vec<Fit>> {
-        let sampled = self.learner.learn(&thinned(data, LARGE_SAMPLE), lesson)?;
-        let posterior = &sampled.members[0].fit.posterior;
-        let (model, theta) = (posterior.model(), posterior.theta());
+        let sampled = self.learner.learn(&near_and_far(data), lesson)?.members.swap_remove(0).fit;
         let fit = if self.problem.plan().model.value == ModelKind::Sparse {
-            fit_sparse(model, theta, data, self.out_of_time)
+            fit_sparse(&sampled, data, self.out_of_time)
         } else {
             // Features that change with the data keep one draw's blind spots from lasting.
             let mut rng = self.occasion(data, fingerprint(data), true).rng;
-            fit_random_features(model, theta, data, &mut rng, self.out_of_time)
+            fit_random_features(&sampled, data, &mut rng, self.out_of_time)
         };
         Some(vec![fit?])
     }
@@ -133,6 +132,24 @@ fn thinned(data: &Data, most: usize) -> Cow<'_, Data> {
         return Cow::Borrowed(data);
     }
     Cow::Owned(data.subset(&Vec::from_iter((0..most).map(|i| i * data.count() / most))))
+}
+
+/// Half of a large sample from all over the study, and half from around its best result. The first
+/// half alone would be too thin to show the fine detail that all the results can resolve.
+fn near_and_far(data: &Data) -> Cow<'_, Data> {
+    let (n, half) = (data.count(), LARGE_SAMPLE / 2);
+    let best = (0..n).min_by(|&a, &b| data.gaps[a].total_cmp(&data.gaps[b]));
+    let Some(best) = best.filter(|_| n > LARGE_SAMPLE) else { return Cow::Borrowed(data) };
+    let mut distances: Vec<f64> =
+        (0..n).map(|i| squared_distance(data.row(i), data.row(best))).collect();
+    (0..half).for_each(|i| distances[i * n / half] = -1.0);
+    let mut rows = Vec::from_iter(0..n);
+    rows.select_nth_unstable_by_key(LARGE_SAMPLE, |&i| {
+        (distances[i] >= 0.0, distances[i].to_bits(), i)
+    });
+    rows.truncate(LARGE_SAMPLE);
+    rows.sort_unstable();
+    Cow::Owned(data.subset(&rows))
 }
 
 /// FNV-1a, since the standard hasher may change between releases.

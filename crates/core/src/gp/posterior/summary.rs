@@ -17,7 +17,7 @@ use crate::Rng;
 use crate::gp::evidence::JITTER;
 use crate::gp::kernel::Row;
 use crate::gp::points::Points;
-use crate::gp::{Data, Fit, Model, Warp};
+use crate::gp::{Data, Fit, Model};
 use crate::math::normal::LN_SQRT_2PI;
 use crate::math::simd::{dot, padded};
 use crate::math::triangle::Triangle;
@@ -91,20 +91,18 @@ impl Support {
         matrix
     }
 
-    /// Conditions on all of `data`. The posterior reports `original` as its model.
-    pub fn fit(
-        self,
-        original: Arc<Model>,
-        data: &Data,
-        out_of_time: &dyn Fn() -> bool,
-    ) -> Option<Fit> {
-        let (n, m) = (data.count(), self.points.count());
+    /// Conditions on all of `data`, on the scale of `sampled`, whose model the posterior reports.
+    pub fn fit(self, sampled: &Fit, data: &Data, out_of_time: &dyn Fn() -> bool) -> Option<Fit> {
+        let (n, m, warp) = (data.count(), self.points.count(), sampled.warp);
+        let results = || data.gaps.iter().map(|gap| data.top - gap * data.range);
+        let slopes = || results().map(|result| data.range / warp.stretch(result));
+        let values: Vec<f64> = results().map(|result| warp.forward(result)).collect();
+        let stated: Vec<f64> =
+            slopes().zip(&data.errors).map(|(slope, error)| (slope * error).powi(2)).collect();
         let mut theta = self.theta.clone();
-        theta[Model::BEND] = theta[Model::BEND].clamp(data.bends.0, data.bends.1);
-        let warped = Warp::apply(data, theta[Model::BEND]);
         let learned = theta[Model::NOISE].exp().max(self.least_noise);
-        let noise = warped.known_noise.iter().map(|known| known + learned).collect();
-        let sums = Sums::new(&self, data, &warped.values, noise, out_of_time)?;
+        let noise = stated.iter().map(|stated| stated + learned).collect();
+        let sums = Sums::new(&self, data, &values, noise, out_of_time)?;
 
         let (prior, mut spread) = (self.matrix(), Mat::zeros(m, m));
         sums.precision.gram(spread.as_mut());
@@ -128,7 +126,7 @@ impl Support {
             let at = |j| solution.mean + crate::math::dot(columns.col_as_slice(j), &solution.alpha);
             fitted.extend((0..columns.ncols()).map(at));
         }
-        let noise = solution.inflation * (learned + quantile(&sorted(warped.known_noise), 0.5));
+        let noise = solution.inflation * (learned + quantile(&sorted(stated), 0.5));
         theta[Model::NOISE] = (solution.inflation * learned).ln();
         let mut posterior = Posterior::new(
             Arc::clone(&self.model),
@@ -139,18 +137,12 @@ impl Support {
             solution.mean,
             vec![0.0; m],
         );
-        let log_likelihood = solution.log_likelihood + warped.log_jacobian;
-        let (data, values) = (data.clone(), warped.values.clone());
-        posterior.summary =
-            Some(Arc::new(Summary { original, support: self, data, values, sums, solution }));
-        Some(Fit {
-            posterior,
-            warp: warped.warp,
-            values: warped.values,
-            fitted,
-            noise,
-            log_likelihood,
-        })
+        let log_likelihood = solution.log_likelihood + slopes().map(f64::ln).sum::<f64>();
+        let (original, data) = (Arc::clone(sampled.posterior.model()), data.clone());
+        let summary =
+            Summary { original, support: self, data, values: values.clone(), sums, solution };
+        posterior.summary = Some(Arc::new(summary));
+        Some(Fit { posterior, warp, values, fitted, noise, log_likelihood })
     }
 }
 
