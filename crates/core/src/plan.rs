@@ -89,7 +89,9 @@ impl Plan {
             },
             starts_at_centre: is_auto(&strategy.initial_design),
             initial_trials: initial_trials(strategy, setting),
-            is_guided: is_auto(&strategy.acquisition) && acquisition.value != Acquisition::Ucb,
+            is_guided: is_auto(&strategy.acquisition)
+                && acquisition.value != Acquisition::Ucb
+                && strategy.batch != Batch::Qei,
             xi: xi(strategy.xi, acquisition.value)?,
             kappa: kappa(strategy.kappa, acquisition.value, setting)?,
             batch: batch(strategy.batch, setting)?,

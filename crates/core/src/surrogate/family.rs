@@ -30,7 +30,12 @@ pub fn families(problem: &Problem) -> Vec<Family> {
         if !numeric.is_empty() && knob!(TREND, 1.0) > 0.0 {
             parts.push(builder.trend(&numeric));
         }
-        if !numeric.is_empty() && problem.metrics().len() == 1 && knob!(RIPPLE, 1.0) > 0.0 {
+        // A few hundred inducing points or features cannot hold ripples.
+        if !numeric.is_empty()
+            && problem.metrics().len() == 1
+            && !plan.summarizes()
+            && knob!(RIPPLE, 1.0) > 0.0
+        {
             parts.push(builder.ripples(numeric.len()));
         }
         if knob!(CATADD, 0.0) != 0.0 {
