@@ -1,7 +1,7 @@
 """Times q-EI, the Knowledge Gradient, Thompson sampling and MCMC in asktell and in BoTorch.
 
 Both start from the same 100 results in 6 dimensions with no earlier fit, and are timed until they
-have their suggestion. BoTorch gets asktell's sample counts, and one untimed run to compile and load.
+have their suggestion. BoTorch gets the same sample counts, and one untimed run to compile and load.
 
     pip install "botorch[fully-bayesian]"
     asktell serve &                            # or set ASKTELL_URL
@@ -125,7 +125,9 @@ def main() -> None:
         peer(*studies[0])
         ours = statistics.median(time_asktell(strategy, count, *study) for study in studies)
         theirs = statistics.median(time_botorch(peer, *study) for study in studies)
-        print(f"| {label} | {1e3 * ours:.1f} | {1e3 * theirs:.0f} | {theirs / ours:.0f} |", flush=True)
+        print(
+            f"| {label} | {1e3 * ours:.1f} | {1e3 * theirs:.0f} | {theirs / ours:.0f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

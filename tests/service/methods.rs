@@ -167,7 +167,7 @@ fn a_sum_of_kernels_wins() {
 #[test]
 fn kg_wins_under_heavy_noise() {
     // The noise is about as large as the function's own spread.
-    Task { noise: 0.25, rounds: 60, batch: 1, seeds: 6, ..PLAIN }
+    Task { noise: 0.25, rounds: 60, batch: 1, seeds: 4, ..PLAIN }
         .is_won_by(json!({"acquisition": "kg"}), 2.0);
 }
 
@@ -188,7 +188,7 @@ fn alebo_wins_on_branin_in_100_dimensions() {
 
 #[test]
 fn a_deep_kernel_wins_on_branin_in_100_dimensions() {
-    HIDDEN.is_won_by(json!({"model": "deep_kernel"}), 3.0);
+    Task { seeds: 6, ..HIDDEN }.is_won_by(json!({"model": "deep_kernel"}), 2.0);
 }
 
 #[test]

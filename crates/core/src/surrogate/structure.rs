@@ -10,7 +10,7 @@ use crate::plan::Plan;
 use crate::strategy::{Inference, KernelName, KernelSpec, ModelKind};
 use crate::{Problem, Rng};
 
-/// From this many parameters on, MCMC expects that few of them matter.
+/// From this many parameters on, MCMC and the deep kernel expect that few of them matter.
 const SPARSE_FROM: usize = 20;
 
 /// The models that a plan allows. An additive one has each parameter in a group of its own.
@@ -108,14 +108,17 @@ fn deep(problem: &Problem) -> Model {
     let mut axes = axes(&mut builder, length, columns.iter().map(|column| column.categorical));
     let numeric = axes.iter().filter(|axis| !axis.categorical);
     let inputs: Vec<(usize, usize)> = numeric.map(|axis| (axis.coordinate, axis.weight)).collect();
-    let weight = builder.add(Hyper::normal(-1.0, 1.5, -14.0, 12.0));
+    // The more inputs, the more easily the network fits by chance, so the more it is held back.
+    let restraint = inputs.len().clamp(4, 16) as f64;
+    let weight = builder.add(Hyper::normal(-restraint.ln(), 1.5, -14.0, 12.0));
     let outputs = (columns.len()..).take(Network::OUTPUTS);
     axes.extend(outputs.map(|coordinate| Axis { coordinate, categorical: false, weight }));
     let gain = builder.add(Hyper::normal(0.0, 1.0, -6.0, 8.0));
     // Each weight's prior is centred on a random value: at zero the network would have no gradient.
     let mut rng = Rng::seed_from_u64(problem.seed);
     for layer in 0..Network::OUTPUTS + 1 + inputs.len() {
-        let (spread, sd) = if layer < Network::OUTPUTS { (0.2, 0.3) } else { (0.7, 0.5) };
+        let (spread, sd) =
+            if layer < Network::OUTPUTS { (0.2, 0.3) } else { (0.7, restraint.sqrt().recip()) };
         for _ in 0..Network::HIDDEN {
             let mean = spread * rng.sample::<f64, _>(StandardNormal);
             builder.add(Hyper::normal(mean, sd, -20.0, 20.0));
@@ -123,5 +126,9 @@ fn deep(problem: &Problem) -> Model {
     }
     let network = Network { width: columns.len(), inputs, gain, first: gain + 1 };
     let kernel = Kernel::Radial(Radial { shape: shape(plan), axes, variance });
-    builder.finish(kernel, Some(Box::new(network)))
+    let mut model = builder.finish(kernel, Some(Box::new(network)));
+    if space.len() >= SPARSE_FROM {
+        expect_sparsity(&mut model);
+    }
+    model
 }
