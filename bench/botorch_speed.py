@@ -48,7 +48,9 @@ def fitted(x: torch.Tensor, y: torch.Tensor) -> Any:
 
 def maximize(acquisition: Any, count: int = 1) -> None:
     bounds = torch.tensor([[0.0] * WIDTH, [1.0] * WIDTH], dtype=torch.double)
-    optimize_acqf(acquisition, bounds, q=count, num_restarts=4, raw_samples=320)
+    # Screening all points at once makes the Knowledge Gradient's fantasies take gigabytes.
+    options = {"init_batch_limit": 32}
+    optimize_acqf(acquisition, bounds, q=count, num_restarts=4, raw_samples=320, options=options)
 
 
 def qei(x: torch.Tensor, y: torch.Tensor) -> None:

@@ -198,7 +198,12 @@ fn an_additive_model_wins_on_small_terms_in_40_dimensions() {
 }
 
 const LARGE: Task =
-    Task { width: 6, noise: 0.1, loaded: 10_000, rounds: 2, batch: 4, seeds: 1, ..PLAIN };
+    Task { width: 6, noise: 0.1, loaded: 10_000, rounds: 2, batch: 4, seeds: 2, ..PLAIN };
+
+#[test]
+fn the_default_wins_at_10_000_results() {
+    LARGE.is_won_by(json!({}), 1.5);
+}
 
 #[test]
 fn a_sparse_model_wins_at_10_000_results() {
