@@ -173,7 +173,7 @@ fn kg_wins_under_heavy_noise() {
 
 #[test]
 fn mcmc_wins_on_branin_in_100_dimensions() {
-    Task { seeds: 2, rounds: 12, batch: 4, ..HIDDEN }.is_won_by(json!({"inference": "mcmc"}), 5.0);
+    Task { seeds: 2, rounds: 12, batch: 4, ..HIDDEN }.is_won_by(json!({"inference": "mcmc"}), 3.0);
 }
 
 #[test]
@@ -207,12 +207,12 @@ fn the_default_wins_at_10_000_results() {
 
 #[test]
 fn a_sparse_model_wins_at_10_000_results() {
-    LARGE.is_won_by(json!({"model": "sparse"}), 5.0);
+    LARGE.is_won_by(json!({"model": "sparse"}), 3.0);
 }
 
 #[test]
 fn random_features_win_at_10_000_results() {
-    LARGE.is_won_by(json!({"model": "random_features"}), 5.0);
+    LARGE.is_won_by(json!({"model": "random_features"}), 3.0);
 }
 
 fn a_combination_that_makes_no_sense_says_why(database: &Database) {

@@ -24,13 +24,7 @@ pub fn fit_random_features(
     let (model, theta) = (sampled.posterior.model(), sampled.posterior.theta());
     let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
     let basis = Basis::new(&model.kernel, &weights, model.latent_width(data.width), FEATURES, rng);
-    let count = basis.count();
-    let mut points = Points::zeros(count, count);
-    for k in 0..count {
-        let mut unit = vec![0.0; count];
-        unit[k] = 1.0;
-        points.set(k, &unit);
-    }
+    let points = Points::units(basis.count());
     let map = Box::new(Fourier { model: Arc::clone(model), basis });
     let linear = Model { kernel: Kernel::Linear, map: Some(map), hypers: model.hypers.clone() };
     let (model, theta) = (Arc::new(linear), theta.to_vec());

@@ -5,15 +5,20 @@ use crate::math::simd::dot;
 use crate::math::vectors::add_scaled;
 
 pub(super) fn forward(Row { x, block, .. }: Row, tape: &mut [f64]) {
-    let values = &mut tape[..block.len];
-    values.fill(0.0);
-    x.iter().enumerate().for_each(|(k, x)| add_scaled(values, block.coordinate(k), *x));
+    let (units, others) = tape[..block.len].split_at_mut(block.units());
+    units.copy_from_slice(&x[..block.units()]);
+    others.fill(0.0);
+    for (k, x) in x.iter().enumerate() {
+        add_scaled(others, &block.coordinate(k)[block.units()..], *x);
+    }
 }
 
 pub(super) fn backward(Row { block, .. }: Row, pull: &[f64], gradient: &mut Gradient) {
     if let Gradient::Point(point) = gradient {
+        let (units, others) = pull.split_at(block.units());
         for (k, slope) in point.iter_mut().enumerate() {
-            *slope += dot(pull, block.coordinate(k));
+            *slope +=
+                units.get(k).unwrap_or(&0.0) + dot(others, &block.coordinate(k)[units.len()..]);
         }
     }
 }

@@ -7,12 +7,19 @@ use crate::math::simd::{LANES, padded};
 #[derive(Clone)]
 pub struct Points {
     count: usize,
+    /// How many of the first points are the unit vectors, in order.
+    units: usize,
     coordinates: Mat<f64>,
 }
 
 impl Points {
     pub fn zeros(count: usize, width: usize) -> Self {
-        Self { count, coordinates: Mat::zeros(padded(count), width) }
+        Self { count, units: 0, coordinates: Mat::zeros(padded(count), width) }
+    }
+
+    /// `count` is a multiple of the vector width.
+    pub fn units(count: usize) -> Self {
+        Self { count, units: count, coordinates: Mat::identity(count, count) }
     }
 
     pub fn count(&self) -> usize {
@@ -55,6 +62,11 @@ pub struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
+    /// How many of its first points are known to be the unit vectors, in order.
+    pub fn units(&self) -> usize {
+        if self.start == 0 { self.points.units } else { 0 }
+    }
+
     #[inline(always)]
     pub fn coordinate(&self, k: usize) -> &'a [f64] {
         &self.points.coordinates.col_as_slice(k)[self.start..]

@@ -194,3 +194,34 @@ fn a_large_model_is_given_every_trial_and_failures_stay_cheap() {
         );
     }
 }
+
+#[test]
+fn diagnostics_are_sound_under_every_model() {
+    let models = ["sparse", "random_features", "additive", "deep_kernel", "rembo", "alebo"];
+    for strategy in models
+        .map(|model| json!({"model": model}))
+        .into_iter()
+        .chain([json!({"inference": "mcmc"})])
+    {
+        // An embedded model is only meant to explain points of its own design.
+        let (mut design, mut rng) = (strategy.clone(), Rng::seed_from_u64(0));
+        design["initial_trials"] = json!(80);
+        let mut study = Study::new(4, json!({"strategy": design}));
+        study.run(1, 80, |x| vec![(3.0 * x[0]).sin() + x[0] + 0.05 * normal(&mut rng)]);
+        let insight =
+            crate::insight::Insight::new(&study.problem, &study.history, &study.memory, 80);
+        let report = insight.report().metrics.remove(0).unwrap();
+        let (held_out, noise) = (report.leave_one_out, report.hyperparameters.noise_sd);
+        assert!(
+            held_out.r2 > 0.8 && (0.6..1.5).contains(&held_out.z_rms),
+            "{strategy}: {}, {}",
+            held_out.r2,
+            held_out.z_rms
+        );
+        assert!((0.02..0.1).contains(&noise), "{strategy}: {noise}");
+        assert!(
+            study.problem.plan().embedding_dimension.is_some() || report.importance[0] > 0.9,
+            "{strategy}"
+        );
+    }
+}

@@ -20,16 +20,27 @@ pub fn families(problem: &Problem) -> Vec<Family> {
         (_, Some(embedding)) => embedded(problem, embedding),
         (ModelKind::DeepKernel, _) => deep(problem),
         (ModelKind::Additive, _) => additive(problem, &Vec::from_iter(0..space.len())),
-        _ if plan.inference.value == Inference::Mcmc => {
-            let mut model = family::families(problem).swap_remove(0).model;
-            if space.len() >= SPARSE_FROM {
-                expect_sparsity(&mut model);
-            }
-            model
-        }
+        _ if plan.inference.value == Inference::Mcmc => sampled(problem),
         _ => return family::families(problem),
     };
     vec![Family { model, handicap: 0.0 }]
+}
+
+/// Unless a kernel is given, a single one: the parts that `auto` adds to it compete for the same
+/// variance, which makes a chain three times as slow and the search no better.
+fn sampled(problem: &Problem) -> Model {
+    let (space, plan) = (problem.space(), problem.plan());
+    let mut model = if plan.kernel.value == KernelSpec::default() {
+        let mut builder = Builder::new(space, plan);
+        let kernel = builder.radial(Shape::Matern52, |_| true, true);
+        builder.finish(kernel, None)
+    } else {
+        family::families(problem).swap_remove(0).model
+    };
+    if space.len() >= SPARSE_FROM {
+        expect_sparsity(&mut model);
+    }
+    model
 }
 
 fn shape(plan: &Plan) -> Shape {
