@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Uri, header};
+use axum::http::{HeaderMap, Method, Uri, header};
 use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
@@ -90,7 +90,11 @@ impl<const LIMIT: usize> FromRequest<App> for Payload<LIMIT> {
     type Rejection = Error;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let (Parts { headers, uri, .. }, body) = request.into_parts();
+        let (Parts { method, headers, uri, .. }, body) = request.into_parts();
+        if method == Method::POST {
+            // Every POST takes a key, also one that stores nothing.
+            sent_key(&headers)?;
+        }
         let too_large = || {
             let detail =
                 format!("the body is over this route's limit of {} MiB", LIMIT / limits::MIB);
