@@ -26,6 +26,7 @@ impl Session {
     pub async fn trials(&mut self, study: i64, filter: &TrialQuery) -> Result<TrialPage> {
         let limit = filter.limit.unwrap_or(STRIDE);
         let index = match (&filter.worker, filter.state) {
+            _ if filter.changed_since.is_some() => BY_REVISION,
             (Some(_), _) => BY_WORKER,
             (None, Some(_)) => BY_STATE,
             (None, None) => BY_ID,
