@@ -70,7 +70,7 @@ def mcmc(x: torch.Tensor, y: torch.Tensor) -> None:
     y = (y - y.mean()) / y.std()
     model = FullyBayesianSingleTaskGP(x, y)
     fit_fully_bayesian_model_nuts(
-        model, max_tree_depth=5, warmup_steps=96, num_samples=64, thinning=8, disable_progbar=True
+        model, max_tree_depth=5, warmup_steps=48, num_samples=32, thinning=4, disable_progbar=True
     )
     maximize(LogExpectedImprovement(model, y.max()))
 

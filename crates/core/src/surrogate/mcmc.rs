@@ -18,7 +18,8 @@ const MEMBERS: usize = 8;
 /// The moves between two tunings of the chain's scales.
 const WINDOW: usize = 16;
 /// The windows of warm-up, and the moves from one draw to the next.
-const NEW_CHAIN: (usize, usize) = (6, 8);
+const NEW_CHAIN: (usize, usize) = (3, 4);
+const NEW_LARGE_CHAIN: (usize, usize) = (6, 8);
 const RUNNING_CHAIN: (usize, usize) = (1, 4);
 
 fn log_posterior(
@@ -50,7 +51,9 @@ pub fn sample(
         } else {
             let stop = Stop { iterations: 40, gradient: 0.05, gain: 0.05, first_step: 0.3 };
             evidence.maximize(&mut start, true, stop);
-            (Chain { position: start, scales: vec![0.5; size], step: 0.3 }, NEW_CHAIN)
+            // With many hyperparameters, the mode lies far from where most of the posterior does.
+            let length = if size < 24 { NEW_CHAIN } else { NEW_LARGE_CHAIN };
+            (Chain { position: start, scales: vec![0.5; size], step: 0.3 }, length)
         };
         let (lower, upper) = evidence.bounds();
         let mut sampler = Sampler {
