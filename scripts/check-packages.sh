@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs each package outside the checkout and runs the main job with it: the crates as
 # `cargo package` builds them, `cargo install --git` of the latest commit, and the Python wheel.
-# It builds twice, in the dev profile and in this checkout's target folder.
+# It reuses the dependencies that this checkout has built in the dev profile.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/install.sh
@@ -12,7 +12,13 @@ target=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && cd "${CARGO_TARGET_DIR:-targe
 version=$(cargo pkgid | sed 's/.*[#@]//')
 scratch=$(mktemp -d)
 server=
-trap '[ -z "$server" ] || kill "$server"; rm -rf "$scratch"' EXIT
+# Cargo takes what it built from this checkout for a build of the git commit, and the reverse.
+forget_own_crates() {
+  cargo clean --quiet --manifest-path "$top/Cargo.toml" --target-dir "$target" -p asktell -p asktell-core -p asktell-server
+}
+trap '[ -z "$server" ] || kill "$server" || true; rm -rf "$scratch"; forget_own_crates' EXIT
+# Unoptimised, the two builds take a fraction of the time.
+build=(--target-dir "$target" --config=profile.dev.package.asktell-{core,server}.opt-level=0)
 unset "${!ASKTELL_@}"
 export no_proxy=127.0.0.1
 
@@ -67,12 +73,13 @@ for crate in asktell-core asktell-server asktell; do
   test -s "$scratch/$crate-$version/LICENSE"
   [ "$crate" = asktell ] || patches+=(--config "patch.crates-io.$crate.path='$scratch/$crate-$version'")
 done
-(cd "$scratch/asktell-$version" && cargo build --target-dir "$target" "${patches[@]}")
+(cd "$scratch/asktell-$version" && cargo build "${build[@]}" "${patches[@]}")
 cp "$target/debug/asktell" "$scratch/from-crates"
 main_job "$scratch/from-crates"
 
 echo "== cargo install --git"
-(cd "$scratch" && cargo install --locked --debug --target-dir "$target" --root installed \
+forget_own_crates
+(cd "$scratch" && cargo install --locked --debug "${build[@]}" --root installed \
   --git "file://$top" --rev "$(git -C "$top" rev-parse HEAD)" asktell)
 main_job "$scratch/installed/bin/asktell"
 
