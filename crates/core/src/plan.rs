@@ -144,11 +144,11 @@ fn initial_trials(strategy: &Strategy, setting: &Setting) -> Choice<usize> {
     if let InitialTrials::Count(count) = strategy.initial_trials {
         return Choice { value: count as usize, reason: AS_GIVEN };
     }
-    let wanted = (setting.space.len() + 1).clamp(5, 10);
+    let wanted = (setting.space.len() / 2 + 1).clamp(5, 10);
     let affordable = setting.budget.map_or(wanted, |budget| (budget / 3).clamp(2, 1000) as usize);
     Choice {
         value: wanted.min(affordable),
-        reason: "One more than the number of parameters, between 5 and 10 and within a third of the budget: the model chooses better than a design as soon as it can be fitted.",
+        reason: "About half the number of parameters, between 5 and 10 and within a third of the budget: the model chooses better than a design as soon as it can be fitted.",
     }
 }
 

@@ -16,7 +16,6 @@ mod scores;
 #[cfg(test)]
 mod tests;
 mod thompson;
-mod vote;
 
 use hypervolume::Hypervolume;
 use pointwise::Pointwise;
@@ -117,12 +116,7 @@ impl<'a> Aim<'a> {
                 move |belief| scores::log_measured_above(belief, edge, noise) * knob!(CAUTION, 3.0)
             })
         });
-        let vote = self
-            .outlook
-            .success
-            .iter()
-            .map(|_| Box::new(vote::Vote::new(self.outlook)) as Box<dyn Term>);
-        succeeds.chain(vote).collect()
+        succeeds.collect()
     }
 
     /// The one model to make larger and its best feasible value, where there are such.

@@ -95,7 +95,7 @@ impl Search {
         let share = effort * if is_first { 1.0 } else { 0.25 };
         let mut points = choices.region.sample(rng, (knob!(GLOBAL, 192.0) * share) as usize);
         let anchors = anchors(aim.outlook);
-        for _ in 0..(knob!(LOCAL, 128.0) * share) as usize {
+        for _ in 0..(knob!(LOCAL, 96.0) * share) as usize {
             let Some(anchor) = anchors.choose(rng) else { break };
             points.extend(
                 choices.region.snap(&perturbed(space, &anchor.features, &scales, rng), rng),
@@ -117,7 +117,7 @@ impl Search {
         for start in starts(
             &fresh,
             &scales,
-            (effort * if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 3.0) }).ceil()
+            (effort * if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 2.0) }).ceil()
                 as usize,
         ) {
             let (peak, _) = choices.region.ascend(&start.point, &mut surface, &ascent, rng);

@@ -38,7 +38,8 @@ pub fn families(problem: &Problem) -> Vec<Family> {
         {
             parts.push(builder.ripples(numeric.len()));
         }
-        if knob!(CATADD, 0.0) != 0.0 {
+        if knob!(CATADD, -2.0) != 0.0 && (1..=8).contains(&(space.columns().len() - numeric.len()))
+        {
             parts.extend(builder.main_effects());
         }
         let map = sheared.then(|| builder.shear(&numeric));
@@ -76,7 +77,7 @@ impl<'a> Builder<'a> {
                 0.5,
             ),
         };
-        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 2.0), -25.0, 25.0)] }
+        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 1.4), -25.0, 25.0)] }
     }
 
     pub fn add(&mut self, hyper: Hyper) -> usize {
@@ -95,7 +96,7 @@ impl<'a> Builder<'a> {
         // Distances grow with the root of the dimension, and so does the expected length scale.
         let dimension =
             (0..self.space.len()).filter(|&parameter| includes(parameter)).count() as f64;
-        let typical = -2.0 * (knob!(LEN, 0.3) * dimension.sqrt()).ln();
+        let typical = -2.0 * (knob!(LEN, 0.35) * dimension.sqrt()).ln();
         let centre = self.add(Hyper::normal(typical, knob!(LENSD, 1.4), -14.0, 12.0));
         let mut axes = Vec::new();
         for group in columns.chunk_by(|a, b| a.parameter == b.parameter) {
@@ -146,7 +147,7 @@ impl<'a> Builder<'a> {
         let columns = self.space.columns();
         let weight = self.add(Hyper::fixed(4.0));
         let effect = |coordinate: usize| {
-            let variance = self.add(Hyper::normal(knob!(CATADD, 0.0), 1.5, -14.0, 5.0));
+            let variance = self.add(Hyper::normal(knob!(CATADD, -2.0), 1.5, -14.0, 5.0));
             Kernel::Radial(Radial {
                 shape: Shape::Rbf,
                 variance,

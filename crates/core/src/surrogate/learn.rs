@@ -103,7 +103,7 @@ impl Learner {
     /// The last round's model, if few results have come since and they are no surprise to it.
     fn reuse(&self, data: &Data, lesson: &Lesson) -> Option<Fit> {
         let n = data.count() as f64;
-        let patience = (n * n / knob!(PATIENCE, 4000.0)).min(0.08 * n);
+        let patience = (n * n / knob!(PATIENCE, 1500.0)).min(0.08 * n);
         if lesson.trials == 0 || self.trials.abs_diff(lesson.trials) as f64 > patience {
             return None;
         }
@@ -140,7 +140,7 @@ impl Learner {
         let (mut best, theta) = improve(
             lesson.leader,
             unpack(&lesson.thetas[lesson.leader]),
-            if is_first { 40.0 } else { knob!(WARM, 10.0) },
+            if is_first { 40.0 } else { knob!(WARM, 6.0) },
         );
         lesson.thetas[lesson.leader] = pack(&theta);
         // A batch of results earns as many challengers as its results would have one by one.
@@ -149,7 +149,7 @@ impl Learner {
         } else if lesson.trials == 0 || data.count() > 100 {
             1
         } else {
-            self.trials.abs_diff(lesson.trials).clamp(1, count.min(knob!(DUE, 3.0) as usize))
+            self.trials.abs_diff(lesson.trials).clamp(1, count.min(knob!(DUE, 2.0) as usize))
         };
         for _ in 0..due {
             lesson.rounds += 1;
@@ -163,7 +163,7 @@ impl Learner {
                     .zip(unpack(&lesson.thetas[lesson.leader]))
                     .for_each(|(own, leaders)| *own = leaders);
             }
-            let (score, theta) = improve(family, start, knob!(CHALLENGE, 20.0));
+            let (score, theta) = improve(family, start, knob!(CHALLENGE, 16.0));
             if family != lesson.leader || score > best {
                 lesson.thetas[family] = pack(&theta);
             }
