@@ -10,7 +10,7 @@ pub mod gp;
 mod history;
 pub mod insight;
 mod invalid;
-mod knob;
+
 pub mod lbfgs;
 pub mod math;
 #[cfg(test)]

@@ -49,6 +49,10 @@ impl Study {
     }
 
     pub fn ask(&mut self, count: usize) -> Vec<Suggestion> {
+        self.serve(Ask { count, ..Ask::default() })
+    }
+
+    pub fn serve(&mut self, ask: Ask) -> Vec<Suggestion> {
         let call = Call {
             serial: self.serial,
             attempt: 0,
@@ -56,15 +60,7 @@ impl Study {
             also_pending: &[],
             out_of_time: &|| false,
         };
-        suggest(
-            &self.problem,
-            &self.history,
-            &mut self.memory,
-            &[Ask { count, ..Ask::default() }],
-            &call,
-        )
-        .remove(0)
-        .unwrap()
+        suggest(&self.problem, &self.history, &mut self.memory, &[ask], &call).remove(0).unwrap()
     }
 
     /// Adds a trial, and returns its id.

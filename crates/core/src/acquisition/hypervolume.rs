@@ -5,7 +5,7 @@
 //! which is how a single `match` goal is served.
 
 use super::Term;
-use super::scores::Scored;
+use super::scores::{Scored, with_fat_tail};
 use crate::best::reference;
 use crate::gp::{Belief, Predictor};
 use crate::math::normal::{cdf, pdf};
@@ -102,6 +102,7 @@ pub struct Hypervolume<'a> {
     /// By objective: ψ at each level summed over members, and the improvement's derivative in it.
     excesses: Vec<Vec<f64>>,
     pulls: Vec<Vec<f64>>,
+    can_fail: bool,
 }
 
 impl<'a> Hypervolume<'a> {
@@ -138,7 +139,20 @@ impl<'a> Hypervolume<'a> {
         });
         let excesses: Vec<Vec<f64>> =
             levels.iter().map(|levels| vec![0.0; levels.len() + 1]).collect();
-        Self { views: views.collect(), sides, pulls: excesses.clone(), excesses }
+        Self {
+            views: views.collect(),
+            sides,
+            pulls: excesses.clone(),
+            excesses,
+            can_fail: outlook.success.is_some(),
+        }
+    }
+
+    /// The log of an improvement, and its derivative in the improvement.
+    fn logarithm(&self, improvement: f64) -> (f64, f64) {
+        let plain = Scored { value: improvement.ln(), by_mean: improvement.recip(), by_sd: 0.0 };
+        let scored = if self.can_fail { with_fat_tail(plain) } else { plain };
+        (scored.value, scored.by_mean)
     }
 
     /// The improvement under the beliefs that the views last considered.
@@ -173,7 +187,8 @@ impl Term for Hypervolume<'_> {
                 .flatten()
                 .zip(&beliefs)
                 .for_each(|(view, beliefs)| view.consider(beliefs[row]));
-            *total += self.improvement().ln();
+            let improvement = self.improvement();
+            *total += self.logarithm(improvement).0;
         }
     }
 
@@ -183,6 +198,7 @@ impl Term for Hypervolume<'_> {
             view.consider(belief);
         }
         let improvement = self.improvement();
+        let (value, slope) = self.logarithm(improvement);
         self.pulls.iter_mut().for_each(|pulls| pulls.fill(0.0));
         for sides in self.sides.chunks(self.views.len()) {
             let gain = |j: usize| {
@@ -203,12 +219,12 @@ impl Term for Hypervolume<'_> {
                     .fold(Scored::default(), |sum, (excess, pull)| sum + *excess * *pull);
                 view.predictor.pull_back(
                     features,
-                    slopes.by_mean / improvement,
-                    slopes.by_sd / improvement,
+                    slopes.by_mean * slope,
+                    slopes.by_sd * slope,
                     gradient,
                 );
             }
         }
-        improvement.ln()
+        value
     }
 }

@@ -13,6 +13,7 @@ mod qei;
 mod restless;
 mod scalarize;
 mod scores;
+mod spacing;
 #[cfg(test)]
 mod tests;
 mod thompson;
@@ -21,13 +22,19 @@ use hypervolume::Hypervolume;
 use pointwise::Pointwise;
 pub use scalarize::Scalarized;
 use scores::log_improvement;
+pub use spacing::Spacing;
 
-use crate::knob;
 use crate::math::pareto;
 use crate::plan::Plan;
 use crate::space::Surface;
 use crate::strategy::Acquisition;
 use crate::surrogate::{Outlook, Surrogate};
+
+/// The power of the chance of success. A failure teaches less than a poor result, so it is worth
+/// avoiding by more than its odds.
+const CAUTION: f64 = 3.0;
+/// Fitted noise errs low while results are few, so expected improvement reckons with this much more.
+const NOISE_WARINESS: f64 = 2.0;
 
 /// One logarithm in the sum.
 pub trait Term {
@@ -75,6 +82,9 @@ impl<'a> Aim<'a> {
         terms.extend(self.penalizers());
         if self.plan.is_guided {
             terms.push(Box::new(preference::Preference::new(self.outlook)));
+            terms.extend(
+                Spacing::new(self.outlook).map(|spacing| Box::new(spacing) as Box<dyn Term>),
+            );
         }
 
         Sum(terms)
@@ -112,8 +122,8 @@ impl<'a> Aim<'a> {
     fn successes(&self) -> Vec<Box<dyn Term + 'a>> {
         let succeeds = self.outlook.success.iter().map(|surrogate| {
             Pointwise::boxed(surrogate, |fit| {
-                let (edge, noise) = (fit.warp.forward(0.0), fit.noise * knob!(SUCCNOISE, 1.0));
-                move |belief| scores::log_measured_above(belief, edge, noise) * knob!(CAUTION, 3.0)
+                let (edge, noise) = (fit.warp.forward(0.0), fit.noise);
+                move |belief| scores::log_measured_above(belief, edge, noise) * CAUTION
             })
         });
         succeeds.collect()
@@ -133,18 +143,10 @@ impl<'a> Aim<'a> {
         }
     }
 
-    /// A margin that makes the search look for another hill.
-    fn ambition(&self) -> f64 {
-        if self.plan.is_guided && restless::is_restless(self.outlook) {
-            knob!(AMB, 0.1)
-        } else {
-            0.0
-        }
-    }
-
     /// None while nothing is feasible: then the chances alone lead the search.
     fn objective_terms(&self) -> Vec<Box<dyn Term + 'a>> {
-        let (outlook, xi) = (self.outlook, self.plan.xi + self.ambition());
+        let outlook = self.outlook;
+        let xi = self.plan.xi + if self.plan.is_guided { restless::margin(outlook) } else { 0.0 };
         if self.plan.acquisition.value == Acquisition::Variance {
             let surrogates = outlook.objectives.iter().filter_map(|&j| outlook.metrics[j].as_ref());
             return surrogates
@@ -173,7 +175,7 @@ impl<'a> Aim<'a> {
                 move |belief| scores::log_upper_bound(belief, level, kappa)
             }),
             _ => Pointwise::boxed(surrogate, |fit| {
-                let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * knob!(AEI, 2.0));
+                let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * NOISE_WARINESS);
                 move |belief| {
                     let scored =
                         log_improvement(belief, level) + scores::log_worth_measuring(belief, noise);

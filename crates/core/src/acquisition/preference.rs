@@ -5,8 +5,14 @@
 //! so it settles near ties and gives way to evidence.
 
 use super::Term;
-use crate::knob;
 use crate::surrogate::Outlook;
+
+/// What each parameter at a bound costs, in log improvement.
+const RIM: f64 = 0.7;
+/// A Pareto front usually runs out to the rim.
+const RIM_WITH_A_FRONT: f64 = 0.2;
+/// What a squared distance from the best point costs.
+const PULL: f64 = 2.0;
 
 pub struct Preference<'a> {
     columns: Vec<usize>,
@@ -18,8 +24,8 @@ pub struct Preference<'a> {
 impl<'a> Preference<'a> {
     pub fn new(outlook: &'a Outlook) -> Self {
         let columns = outlook.problem.space().columns();
-        // A Pareto front usually runs out to the rim.
-        let rim = if outlook.objectives.len() > 1 { knob!(RIMMULTI, 0.2) } else { knob!(RIM, 0.7) };
+
+        let rim = if outlook.objectives.len() > 1 { RIM_WITH_A_FRONT } else { RIM };
         Self {
             columns: (0..columns.len()).filter(|&k| columns[k].has_interior()).collect(),
             width: columns.len(),
@@ -37,13 +43,13 @@ impl Term for Preference<'_> {
     }
 
     fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
-        let (mut total, pull) = (0.0, knob!(NEAR, 2.0));
+        let mut total = 0.0;
         for &k in &self.columns {
             let (outward, away) =
                 (2.0 * features[k] - 1.0, self.best.map_or(0.0, |best| features[k] - best[k]));
-            total -= self.rim * outward.powi(4) + pull * away * away;
+            total -= self.rim * outward.powi(4) + PULL * away * away;
             if let Some(slope) = gradient.get_mut(k) {
-                *slope -= 8.0 * self.rim * outward.powi(3) + 2.0 * pull * away;
+                *slope -= 8.0 * self.rim * outward.powi(3) + 2.0 * PULL * away;
             }
         }
         total

@@ -3,27 +3,30 @@
 //! Expected improvement goes on favouring a sure gain in the last digits over an unlikely one
 //! elsewhere. Asking for a margin rules the first out.
 
-use crate::knob;
 use crate::math::sorted;
 use crate::surrogate::Outlook;
 
-/// Whether the latest trials all landed within a hair of the best.
-pub fn is_restless(outlook: &Outlook) -> bool {
-    if outlook.objectives.len() != 1
-        || outlook.standings.len().is_multiple_of(knob!(STAY, 4.0) as usize)
-    {
-        return false;
+/// The margin, in standard deviations of the results.
+const AMBITION: f64 = 0.1;
+/// A share of the gain since the first trials that is not worth having. The spread of all results
+/// would be no measure: a few dreadful ones can set it.
+const NEGLIGIBLE: f64 = 1e-3;
+/// One trial in this many goes on polishing, in case the peak is really a ridge.
+const POLISHING: usize = 4;
+
+/// Zero until more trials than there are parameters lie within a hair of the best.
+pub fn margin(outlook: &Outlook) -> f64 {
+    let polishes = outlook.standings.len().is_multiple_of(POLISHING);
+    if outlook.objectives.len() != 1 || polishes || outlook.is_confined() {
+        return 0.0;
     }
     let results: Vec<f64> = outlook.feasible().map(|standing| standing.utilities[0]).collect();
-    let Some(early) = results.get(..10).map(|early| sorted(early.iter().copied())) else {
-        return false;
-    };
-    let ranked = sorted(results.iter().copied());
-    let best = ranked[ranked.len() - 1];
-    let crowd = (knob!(CROWDD, 1.0) * outlook.problem.space().len() as f64 + knob!(CROWD, 2.0))
-        .min(24.0) as usize;
-    ranked
-        .len()
-        .checked_sub(crowd)
-        .is_some_and(|place| best - ranked[place] < knob!(SETTLED, 1e-3) * (best - early[8]))
+    let crowd = (outlook.problem.space().len() + 2).min(24);
+    if results.len() < crowd.max(10) {
+        return 0.0;
+    }
+    let good_early = sorted(results[..10].iter().copied())[8];
+    let ranked = sorted(results);
+    let (best, last_of_crowd) = (ranked[ranked.len() - 1], ranked[ranked.len() - crowd]);
+    if best - last_of_crowd < NEGLIGIBLE * (best - good_early) { AMBITION } else { 0.0 }
 }

@@ -101,7 +101,7 @@ pub fn log_sd(Belief { sd, .. }: Belief) -> Scored {
 /// Keeps the order of log improvements, but narrows the gaps between hopeless ones. Otherwise a
 /// sure failure that promises a little would beat any safe point that promises next to nothing.
 pub fn with_fat_tail(scored: Scored) -> Scored {
-    let knee = crate::knob!(KNEE, -8.0);
-    let depth = (knee - scored.value).max(0.0);
-    Scored { value: scored.value.max(knee) - depth.ln_1p(), ..scored * (1.0 + depth).recip() }
+    const KNEE: f64 = -8.0;
+    let depth = (KNEE - scored.value).max(0.0);
+    Scored { value: scored.value.max(KNEE) - depth.ln_1p(), ..scored * (1.0 + depth).recip() }
 }

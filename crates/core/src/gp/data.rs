@@ -1,6 +1,5 @@
 //! The results that one GP is fitted to, scaled and made safe for it.
 
-use crate::knob;
 use crate::math::{quantile, sorted};
 
 /// Where a metric's values matter most.
@@ -103,18 +102,17 @@ fn tame(values: &mut [f64], pivot: f64) {
     }
 }
 
-/// The likelihood grows without end as the warp's pole nears a result, so the pole is kept away
-/// by a share of the median distance from that end.
+/// The likelihood grows without end as the warp's pole nears a result, so the pole is kept away by
+/// a share of a typical gap. For an objective that is the upper quartile, since a converging search
+/// piles up tiny gaps.
 fn bend_limits(gaps: &[f64], focus: Focus) -> (f64, f64) {
     let mut distinct = sorted(gaps.iter().copied());
     distinct.dedup();
-    let median = quantile(&distinct, if focus == Focus::Best { knob!(POLEQ, 0.75) } else { 0.5 });
-    let limit = |share: f64, distance: f64| (1.0 / (share * distance)).ln_1p().min(25.0);
+    let limit = |typical: f64| (1.0 / (0.3 * typical)).ln_1p().min(25.0);
+    let median = quantile(&distinct, 0.5);
     match focus {
-        Focus::Best => (-knob!(BENDLOW, 1.0), limit(knob!(POLE, 0.3), median)),
-        Focus::Limit(_) => {
-            (-limit(knob!(CPOLE, 0.3), 1.0 - median), limit(knob!(CPOLE, 0.3), median))
-        }
+        Focus::Best => (-1.0, limit(quantile(&distinct, 0.75))),
+        Focus::Limit(_) => (-limit(1.0 - median), limit(median)),
         Focus::Target(_) => (0.0, 0.0),
     }
 }

@@ -10,6 +10,8 @@ use crate::plan::Plan;
 use crate::space::{Point, Region, Space};
 use crate::{History, Problem, Rng};
 
+/// The share of each range that the first points of the default design cover.
+const INSET: f64 = 0.7;
 /// A space of at most this many points is scored whole.
 const LISTED: usize = 512;
 
@@ -33,6 +35,8 @@ pub struct Choices<'a> {
     /// Points that are no choice although they are not taken.
     pub barred: HashSet<Point>,
     allow_repeats: bool,
+    /// Whether the ask itself narrows the region.
+    pub is_narrowed: bool,
 }
 
 impl<'a> Choices<'a> {
@@ -44,7 +48,14 @@ impl<'a> Choices<'a> {
             None => region.enumerate(LISTED),
         };
         let (space, region) = (problem.space(), Terrain::new(problem, region));
-        Self { space, region, listed, barred: HashSet::new(), allow_repeats: ask.allow_repeats }
+        Self {
+            space,
+            region,
+            listed,
+            barred: HashSet::new(),
+            allow_repeats: ask.allow_repeats,
+            is_narrowed: ask.restriction != Default::default() || !ask.shared.is_empty(),
+        }
     }
 
     pub fn is_free(&self, point: &Point, taken: &Taken) -> bool {
@@ -110,7 +121,7 @@ impl<'a> Choices<'a> {
         for (feature, column) in features.iter_mut().zip(self.space.columns()) {
             // An ingredient that is left out stays out.
             if column.has_interior() && *feature > 0.0 {
-                *feature = 0.5 + crate::knob!(INSET, 0.7) * (*feature - 0.5);
+                *feature = 0.5 + INSET * (*feature - 0.5);
             }
         }
         self.region.snap(&features, rng).or(Some(point))

@@ -164,6 +164,19 @@ impl<'a> Round<'a> {
         {
             outlook.expect(features, plan.batch.value == Batch::ConstantLiar);
         }
+        if !search.has_begun() {
+            outlook.release();
+        }
+        // Bounds and rules can also have been edited since the best result, or broken by it.
+        let is_legal = |id: u64| self.problem.space().is_legal(&history.finished()[&id].point);
+        if choices.is_narrowed
+            || outlook.is_confined()
+            || !outlook.incumbent().and_then(|best| best.id).is_none_or(is_legal)
+        {
+            outlook.confine(|features| {
+                Some(features_of(choices.space, &choices.region.snap(features, &mut self.rng)?))
+            });
+        }
         let scalarized = Scalarized::is_needed(outlook, plan).then(|| {
             if outlook.objectives.len() > 1 {
                 self.memory.scalarized.expire();

@@ -6,12 +6,21 @@ use rand_distr::StandardNormal;
 
 use super::choices::{Choices, Taken};
 use super::{features_of, squared_distance};
-use crate::acquisition::{Aim, Sum};
+use crate::Rng;
+use crate::acquisition::{Aim, Spacing, Sum};
 use crate::lbfgs::Stop;
 use crate::math::pareto;
 use crate::space::{Ascent, Point, Space, Surface};
 use crate::surrogate::{Outlook, Standing};
-use crate::{Rng, knob};
+
+/// For the first point of a batch: random points, points near the best, and climbs from them.
+const SAMPLES: f64 = 192.0;
+const PERTURBATIONS: f64 = 96.0;
+const CLIMBS: f64 = 6.0;
+const LATER_CLIMBS: f64 = 2.0;
+/// Beyond this many known points, those counts shrink.
+const FULL_EFFORT_UP_TO: f64 = 80.0;
+const CLIMB: Stop = Stop { iterations: 30, gradient: 1e-3, gain: 3e-3, first_step: 0.05 };
 
 struct Candidate {
     point: Point,
@@ -50,6 +59,10 @@ impl Search {
     /// A search that has this point to beat, and looks less far.
     pub fn resuming(space: &Space, point: Point) -> Self {
         Self { pool: vec![Candidate::new(space, point)] }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.pool.is_empty()
     }
 
     pub fn maximize(
@@ -91,11 +104,11 @@ impl Search {
 
         let scales = length_scales(aim);
         // Each score costs n², and among many results one more choice matters less.
-        let effort = (knob!(EFFORT, 80.0) / aim.outlook.standings.len() as f64).clamp(0.3, 1.0);
+        let effort = (FULL_EFFORT_UP_TO / aim.outlook.standings.len() as f64).clamp(0.3, 1.0);
         let share = effort * if is_first { 1.0 } else { 0.25 };
-        let mut points = choices.region.sample(rng, (knob!(GLOBAL, 192.0) * share) as usize);
+        let mut points = choices.region.sample(rng, (SAMPLES * share) as usize);
         let anchors = anchors(aim.outlook);
-        for _ in 0..(knob!(LOCAL, 96.0) * share) as usize {
+        for _ in 0..(PERTURBATIONS * share) as usize {
             let Some(anchor) = anchors.choose(rng) else { break };
             points.extend(
                 choices.region.snap(&perturbed(space, &anchor.features, &scales, rng), rng),
@@ -106,19 +119,12 @@ impl Search {
         score(&mut fresh, &mut surface);
         rank(&mut fresh);
 
-        let stop = Stop {
-            iterations: knob!(CLIMB, 30.0) as usize,
-            gradient: 1e-3,
-            gain: knob!(CLIMBGAIN, 3e-3),
-            first_step: 0.05,
-        };
-        let ascent = Ascent { scales: &scales, window: None, stop };
+        let ascent = Ascent { scales: &scales, window: None, stop: CLIMB };
         let mut peaks = Vec::new();
         for start in starts(
             &fresh,
             &scales,
-            (effort * if is_first { knob!(STARTS, 6.0) } else { knob!(STARTS2, 2.0) }).ceil()
-                as usize,
+            (effort * if is_first { CLIMBS } else { LATER_CLIMBS }).ceil() as usize,
         ) {
             let (peak, _) = choices.region.ascend(&start.point, &mut surface, &ascent, rng);
             if is_free(&peak) {
@@ -131,10 +137,13 @@ impl Search {
         score(&mut peaks, &mut surface);
         fresh.extend(peaks);
         rank(&mut fresh);
-        let best = fresh
-            .first()
-            .filter(|best| best.value > f64::NEG_INFINITY)
-            .map(|best| best.point.clone());
+        let spacing = Spacing::new(aim.outlook).filter(|_| aim.plan.is_guided);
+        let is_clear = |candidate: &&Candidate| {
+            spacing.as_ref().is_none_or(|spacing| spacing.allows(&candidate.features))
+        };
+        let best = fresh.iter().find(is_clear).or(fresh.first());
+        let best =
+            best.filter(|best| best.value > f64::NEG_INFINITY).map(|best| best.point.clone());
         self.pool.extend(fresh);
         rank(&mut self.pool);
         self.pool.truncate(512);
@@ -163,7 +172,7 @@ fn anchors<'a>(outlook: &'a Outlook) -> Vec<&'a Standing> {
             standings.iter().map(|standing| standing.utilities.clone()).collect();
         return pareto::front(&utilities).into_iter().map(|i| standings[i]).collect();
     }
-    standings = outlook.standings.iter().collect();
+    standings = outlook.within_reach().iter().collect();
     let utility = |standing: &Standing| standing.utilities.first().copied().unwrap_or(0.0);
     standings.sort_by(|a, b| {
         a.violation.total_cmp(&b.violation).then(utility(b).total_cmp(&utility(a)))
@@ -172,11 +181,11 @@ fn anchors<'a>(outlook: &'a Outlook) -> Vec<&'a Standing> {
     [0, 0, 0, 1, 2, 3, 5].iter().filter_map(|&place| standings.get(place).copied()).collect()
 }
 
-/// Moves some columns by a random amount between a length scale and a thousandth of one: late in
+/// Moves some columns by a random amount between a length scale and a small fraction of one: late in
 /// a search, the acquisition's peaks are that narrow.
 fn perturbed(space: &Space, features: &[f64], scales: &[f64], rng: &mut Rng) -> Vec<f64> {
     let width = features.len();
-    let size = 0.7 * (knob!(FINEST, -6.0) * rng.random::<f64>().powi(2)).exp();
+    let size = 0.7 * (-6.0 * rng.random::<f64>().powi(2)).exp();
     let chance = if rng.random_bool(0.5) {
         (10.0 / width as f64).min(1.0)
     } else {
@@ -215,7 +224,7 @@ fn starts<'a>(ranked: &'a [Candidate], scales: &[f64], count: usize) -> Vec<&'a 
     for candidate in ranked {
         let place = scaled(candidate);
         // Each further start must lie further away, so that some climb other hills.
-        let apart = knob!(APART, 0.15) * chosen.len() as f64;
+        let apart = 0.15 * chosen.len() as f64;
         if chosen.iter().all(|(_, other)| squared_distance(&place, other) > apart * apart) {
             chosen.push((candidate, place));
             if chosen.len() == count {

@@ -189,3 +189,46 @@ fn the_pareto_set_follows_corrections() {
         study.history.set(&study.problem, id, point, outcome);
     }
 }
+
+#[test]
+fn an_ask_with_a_fixed_value_finds_the_best_under_it() {
+    let (mut study, mut rng) = (Study::new(2, json!({})), Rng::seed_from_u64(0));
+    let mut misses = Vec::new();
+    for _ in 0..30 {
+        let given: f64 = rng.random();
+        let restriction = Restriction {
+            fixed: json!({"x1": given}).as_object().unwrap().clone(),
+            ..Default::default()
+        };
+        let point = study.serve(Ask { count: 1, restriction, ..Ask::default() }).remove(0).point;
+        let miss = point.values()[0] - given;
+        misses.push(miss.abs());
+        study.tell(point, vec![2.0 * given - miss * miss]);
+    }
+    assert!(misses[20..].iter().all(|miss| *miss < 0.05), "{misses:?}");
+}
+
+#[test]
+fn a_batch_does_not_stake_everything_on_a_doubtful_region() {
+    let mut failures = 0;
+    for seed in 0..4 {
+        let objectives =
+            json!([{"name": "a", "goal": "maximize"}, {"name": "b", "goal": "maximize"}]);
+        let mut study = Study::new(3, json!({"seed": seed, "objectives": objectives}));
+        let points = study.run(8, 6, |x| {
+            if x[2] > 0.8 { vec![] } else { vec![x[0] * (0.25 + x[2]), x[1] - x[0]] }
+        });
+        let failed: Vec<usize> =
+            points.chunks(6).map(|batch| batch.iter().filter(|x| x[2] > 0.8).count()).collect();
+        eprintln!("{failed:?}");
+        failures += failed[2..].iter().sum::<usize>();
+    }
+    assert!(failures <= 48, "{failures} of 144");
+}
+
+#[test]
+fn a_confident_model_still_spaces_its_batch() {
+    let mut study = Study::new(3, json!({}));
+    study.run(30, 1, |x| vec![bowl(x)]);
+    assert!(closest_pair(&study.ask(8)) > 0.015);
+}

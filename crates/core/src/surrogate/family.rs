@@ -1,12 +1,16 @@
 //! Builds models: the families that `auto` chooses among, and kernels that users spell out.
 
+use crate::Problem;
 use crate::gp::{Axis, Hyper, InputMap, Kernel, Model, Prior, Radial, Shape, Shear, Trend};
 use crate::plan::Plan;
 use crate::space::Space;
 use crate::strategy::{KernelName, KernelSpec};
-use crate::{Problem, knob};
 
+/// The log of the least noise variance: differences of 0.001 % of the results' spread still count.
 const LEAST_NOISE: f64 = -23.0;
+/// A shear has a hyperparameter for each pair of columns, and a main effect costs a kernel pass.
+const MOST_SHEARED: usize = 10;
+const MOST_MAIN_EFFECTS: usize = 8;
 
 /// A model to try, and the log evidence that its extra freedom must earn.
 pub struct Family {
@@ -24,38 +28,30 @@ pub fn families(problem: &Problem) -> Vec<Family> {
     }
     let numeric: Vec<usize> =
         (0..space.columns().len()).filter(|&k| !space.columns()[k].categorical).collect();
+    let categorical = space.columns().len() - numeric.len();
+    // Ripples only slow studies of several metrics down, and a few hundred inducing points or
+    // features cannot hold them.
+    let has_ripples = !numeric.is_empty() && problem.metrics().len() == 1 && !plan.summarizes();
     let family = |shape: Shape, sheared: bool| {
         let mut builder = Builder::new(space, plan);
         let mut parts = vec![builder.radial(shape, |_| true, true)];
-        if !numeric.is_empty() && knob!(TREND, 1.0) > 0.0 {
+        if !numeric.is_empty() {
             parts.push(builder.trend(&numeric));
         }
-        // A few hundred inducing points or features cannot hold ripples.
-        if !numeric.is_empty()
-            && problem.metrics().len() == 1
-            && !plan.summarizes()
-            && knob!(RIPPLE, 1.0) > 0.0
-        {
+        if has_ripples {
             parts.push(builder.ripples(numeric.len()));
         }
-        if knob!(CATADD, -2.0) != 0.0 && (1..=8).contains(&(space.columns().len() - numeric.len()))
-        {
+        if (1..=MOST_MAIN_EFFECTS).contains(&categorical) {
             parts.extend(builder.main_effects());
         }
         let map = sheared.then(|| builder.shear(&numeric));
         let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
-        let handicap = if sheared { 1.0 + knob!(SHEARCOST, 0.5) * pairs } else { 0.0 };
+        let handicap = if sheared { 1.0 + 0.5 * pairs } else { 0.0 };
         Family { model: builder.finish(Kernel::Sum(parts), map), handicap }
     };
-    let mut families = vec![family(Shape::Matern52, false)];
-    if knob!(RBF, 1.0) > 0.0 {
-        families.push(family(Shape::Rbf, false));
-    }
-    if (2..=knob!(SHEARD, 10.0) as usize).contains(&numeric.len()) {
-        families.push(family(
-            if knob!(SHEARRBF, 0.0) > 0.0 { Shape::Rbf } else { Shape::Matern52 },
-            true,
-        ));
+    let mut families = vec![family(Shape::Matern52, false), family(Shape::Rbf, false)];
+    if (2..=MOST_SHEARED).contains(&numeric.len()) {
+        families.push(family(Shape::Matern52, true));
     }
     families
 }
@@ -70,14 +66,9 @@ impl<'a> Builder<'a> {
     pub fn new(space: &'a Space, plan: &Plan) -> Self {
         let noise = match plan.deterministic {
             true => Hyper::fixed(LEAST_NOISE),
-            false => Hyper::normal(
-                knob!(NOISE, -4.5),
-                knob!(NOISESD, 3.0),
-                knob!(NOISELO, LEAST_NOISE),
-                0.5,
-            ),
+            false => Hyper::normal(-4.5, 3.0, LEAST_NOISE, 0.5),
         };
-        Self { space, hypers: vec![noise, Hyper::normal(0.0, knob!(BENDSD, 1.4), -25.0, 25.0)] }
+        Self { space, hypers: vec![noise, Hyper::normal(0.0, 1.4, -25.0, 25.0)] }
     }
 
     pub fn add(&mut self, hyper: Hyper) -> usize {
@@ -92,12 +83,12 @@ impl<'a> Builder<'a> {
     /// A radial kernel on the parameters that `includes` picks by index.
     pub fn radial(&mut self, shape: Shape, includes: impl Fn(usize) -> bool, ard: bool) -> Kernel {
         let columns = self.space.columns();
-        let variance = self.add(Hyper::normal(knob!(SIG, 0.0), knob!(SIGSD, 1.5), -12.0, 14.0));
+        let variance = self.add(Hyper::normal(0.0, 1.5, -12.0, 14.0));
         // Distances grow with the root of the dimension, and so does the expected length scale.
         let dimension =
             (0..self.space.len()).filter(|&parameter| includes(parameter)).count() as f64;
-        let typical = -2.0 * (knob!(LEN, 0.35) * dimension.sqrt()).ln();
-        let centre = self.add(Hyper::normal(typical, knob!(LENSD, 1.4), -14.0, 12.0));
+        let typical = -2.0 * (0.35 * dimension.sqrt()).ln();
+        let centre = self.add(Hyper::normal(typical, 1.4, -14.0, 12.0));
         let mut axes = Vec::new();
         for group in columns.chunk_by(|a, b| a.parameter == b.parameter) {
             for column in group {
@@ -106,9 +97,9 @@ impl<'a> Builder<'a> {
                     continue;
                 }
                 // A parameter's columns share its weight, and a mismatch counts as half of a range.
-                let offset = -(group.len() as f64).ln()
-                    - if column.categorical { knob!(CATOFF, 1.4) } else { 0.0 };
-                let prior = Prior::Near { centre, offset, spread: knob!(SPREAD, 1.5) };
+                let offset =
+                    -(group.len() as f64).ln() - if column.categorical { 1.4 } else { 0.0 };
+                let prior = Prior::Near { centre, offset, spread: 1.5 };
                 let weight = if ard {
                     self.add(Hyper { start: typical + offset, lower: -14.0, upper: 12.0, prior })
                 } else {
@@ -121,19 +112,16 @@ impl<'a> Builder<'a> {
     }
 
     fn trend(&mut self, coordinates: &[usize]) -> Kernel {
-        let means =
-            [knob!(TSLOPE, -3.0), knob!(TBOWL, -3.0), knob!(TCURVE, -4.0), knob!(TPROD, -4.0)];
-        let variances =
-            means.map(|mean| self.add(Hyper::normal(mean, knob!(TSD, 2.5), mean - 12.0, 6.0)));
+        let means = [-3.0, -3.0, -4.0, -4.0];
+        let variances = means.map(|mean| self.add(Hyper::normal(mean, 2.5, mean - 12.0, 6.0)));
         Kernel::Trend(Trend { coordinates: coordinates.to_vec(), variances })
     }
 
     /// A weak, rough kernel with one short length scale. It takes up fine detail, which would
     /// otherwise pass for noise or shorten the main kernel's length scales.
     fn ripples(&mut self, dimension: usize) -> Kernel {
-        let variance = self.add(Hyper::normal(knob!(TWOVAR, -3.0), knob!(TWOSD, 2.5), -20.0, 12.0));
-        let weight =
-            self.add(Hyper::normal(knob!(TWOW, 5.0) - (dimension as f64).ln(), 2.0, -14.0, 14.0));
+        let variance = self.add(Hyper::normal(-3.0, 2.5, -20.0, 12.0));
+        let weight = self.add(Hyper::normal(5.0 - (dimension as f64).ln(), 2.0, -14.0, 14.0));
         let axes = self.space.columns().iter().enumerate().map(|(coordinate, column)| Axis {
             coordinate,
             categorical: column.categorical,
@@ -147,7 +135,7 @@ impl<'a> Builder<'a> {
         let columns = self.space.columns();
         let weight = self.add(Hyper::fixed(4.0));
         let effect = |coordinate: usize| {
-            let variance = self.add(Hyper::normal(knob!(CATADD, -2.0), 1.5, -14.0, 5.0));
+            let variance = self.add(Hyper::normal(-2.0, 1.5, -14.0, 5.0));
             Kernel::Radial(Radial {
                 shape: Shape::Rbf,
                 variance,
@@ -159,10 +147,8 @@ impl<'a> Builder<'a> {
 
     fn shear(&mut self, coordinates: &[usize]) -> Box<dyn InputMap> {
         let (first, d) = (self.hypers.len(), coordinates.len());
-        self.hypers.resize(
-            first + d * (d - 1),
-            Hyper::normal(0.0, knob!(SHEARSD, 0.7) / (d as f64).sqrt(), -5.0, 5.0),
-        );
+        self.hypers
+            .resize(first + d * (d - 1), Hyper::normal(0.0, 0.7 / (d as f64).sqrt(), -5.0, 5.0));
         Box::new(Shear {
             width: self.space.columns().len(),
             coordinates: coordinates.to_vec(),

@@ -15,7 +15,13 @@ use super::structure::families;
 use crate::gp::{Data, Evidence, Fit, Model};
 use crate::lbfgs::Stop;
 use crate::strategy::Inference;
-use crate::{Problem, Rng, knob};
+use crate::{Problem, Rng};
+
+/// Hyperparameters are learned from at most this many results, plus one for each column.
+const MOST_FITTED: usize = 128;
+const FIRST_STEPS: usize = 40;
+const LEADER_STEPS: usize = 6;
+const CHALLENGER_STEPS: usize = 16;
 
 /// What one quantity's earlier rounds found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -103,7 +109,7 @@ impl Learner {
     /// The last round's model, if few results have come since and they are no surprise to it.
     fn reuse(&self, data: &Data, lesson: &Lesson) -> Option<Fit> {
         let n = data.count() as f64;
-        let patience = (n * n / knob!(PATIENCE, 1500.0)).min(0.08 * n);
+        let patience = (n * n / 1500.0).min(0.12 * n);
         if lesson.trials == 0 || self.trials.abs_diff(lesson.trials) as f64 > patience {
             return None;
         }
@@ -114,17 +120,12 @@ impl Learner {
 
     fn hold_round(&self, data: &Data, lesson: &mut Lesson) {
         // Hyperparameters settle long before the posterior does, and each step costs n³.
-        let most = self.least_fitted.max(knob!(FITMOST, 160.0) as usize + data.width);
+        let most = self.least_fitted.max(MOST_FITTED + data.width);
         let thinned = (data.count() > most)
             .then(|| data.subset(&(0..most).map(|i| i * data.count() / most).collect::<Vec<_>>()));
         let data = thinned.as_ref().unwrap_or(data);
-        let improve = |family: usize, mut theta: Vec<f64>, iterations: f64| {
-            let stop = Stop {
-                iterations: iterations as usize,
-                gradient: 0.02,
-                gain: knob!(FITGAIN, 0.02),
-                first_step: 0.3,
-            };
+        let improve = |family: usize, mut theta: Vec<f64>, iterations: usize| {
+            let stop = Stop { iterations, gradient: 0.02, gain: 0.02, first_step: 0.3 };
             let score = Evidence::new(&self.models[family], data).maximize(
                 &mut theta,
                 self.with_prior,
@@ -140,16 +141,16 @@ impl Learner {
         let (mut best, theta) = improve(
             lesson.leader,
             unpack(&lesson.thetas[lesson.leader]),
-            if is_first { 40.0 } else { knob!(WARM, 6.0) },
+            if is_first { FIRST_STEPS } else { LEADER_STEPS },
         );
         lesson.thetas[lesson.leader] = pack(&theta);
-        // A batch of results earns as many challengers as its results would have one by one.
+        // A batch of results earns a second challenger.
         let due = if is_first {
             count
         } else if lesson.trials == 0 || data.count() > 100 {
             1
         } else {
-            self.trials.abs_diff(lesson.trials).clamp(1, count.min(knob!(DUE, 2.0) as usize))
+            self.trials.abs_diff(lesson.trials).clamp(1, count.min(2))
         };
         for _ in 0..due {
             lesson.rounds += 1;
@@ -163,7 +164,7 @@ impl Learner {
                     .zip(unpack(&lesson.thetas[lesson.leader]))
                     .for_each(|(own, leaders)| *own = leaders);
             }
-            let (score, theta) = improve(family, start, knob!(CHALLENGE, 16.0));
+            let (score, theta) = improve(family, start, CHALLENGER_STEPS);
             if family != lesson.leader || score > best {
                 lesson.thetas[family] = pack(&theta);
             }

@@ -6,6 +6,7 @@ mod learn;
 mod mcmc;
 mod method;
 mod outlook;
+mod reach;
 mod selection;
 mod structure;
 
@@ -85,12 +86,28 @@ impl Surrogate {
             let (value, noise) = if lie {
                 (Some(0.0), fit.noise.max(1e-2))
             } else {
-                (None, fit.noise * crate::knob!(PENDNOISE, 0.1))
+                // Less than the real noise, so that a batch spreads out instead of repeating itself.
+                (None, 0.1 * fit.noise)
             };
             let belief = posterior.condition(features, value, noise);
             total += fit.warp.inverse(value.unwrap_or(belief.mean));
         }
         total / self.members.len() as f64
+    }
+
+    /// Conditions on a point turning out clearly worse than expected, so that the rest of a batch
+    /// does not make the same bet.
+    fn doubt(&mut self, features: &[f64]) {
+        for Member { fit, expecting } in &mut self.members {
+            let belief = fit.posterior.predictor().belief(features);
+            let posterior = expecting.get_or_insert_with(|| fit.posterior.clone());
+            let feared = belief.mean - 1.5 * (belief.sd * belief.sd + fit.noise).sqrt();
+            posterior.condition(
+                features,
+                Some(feared),
+                0.3 * fit.noise + 0.01 * belief.sd * belief.sd,
+            );
+        }
     }
 
     /// A length scale for each column, at most the column's whole range.

@@ -1,6 +1,7 @@
 //! All that the search believes at one moment: a model of each metric and of success, and where
 //! each known point stands.
 
+use super::reach::Reach;
 use super::selection::select;
 use super::{Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
@@ -9,6 +10,7 @@ use crate::suggest::{features_of, squared_distance};
 use crate::{History, Outcome, Problem};
 
 /// A finished or pending point, as the models see it.
+#[derive(Clone)]
 pub struct Standing {
     /// `None` while it is pending.
     pub id: Option<u64>,
@@ -29,8 +31,7 @@ pub struct Outlook<'a> {
     /// The objectives that have a model.
     pub objectives: Vec<usize>,
     pub standings: Vec<Standing>,
-    /// The features of the failed trials.
-    pub failures: Vec<Vec<f64>>,
+    pub(super) reach: Option<Reach>,
     /// By metric, the trials that its model was fitted to, in the model's order.
     pub trials: Vec<Vec<u64>>,
 }
@@ -72,7 +73,7 @@ impl<'a> Outlook<'a> {
             success: None,
             objectives: Vec::new(),
             standings: Vec::new(),
-            failures: Vec::new(),
+            reach: None,
             trials: Vec::new(),
         };
         memory.metrics.resize_with(count, Default::default);
@@ -105,9 +106,14 @@ impl<'a> Outlook<'a> {
         outlook.success =
             success_data(&known).and_then(|data| outlook.learner.learn(&data, &mut memory.success));
         for (row, trial) in known.into_iter().enumerate() {
-            match trial.entry.outcome {
-                Outcome::Failed => outlook.failures.push(trial.features),
-                _ => outlook.stand(Some(trial.id), trial.features, &estimated[row], &measured[row]),
+            if !matches!(trial.entry.outcome, Outcome::Failed) {
+                let standing = outlook.standing(
+                    Some(trial.id),
+                    trial.features,
+                    &estimated[row],
+                    &measured[row],
+                );
+                outlook.standings.push(standing);
             }
         }
         outlook
@@ -121,8 +127,13 @@ impl<'a> Outlook<'a> {
         !self.objectives.is_empty() || seeks_feasibility
     }
 
+    /// The standings that the next point competes with.
+    pub fn within_reach(&self) -> &[Standing] {
+        self.reach.as_ref().map_or(&self.standings, |reach| &reach.standings)
+    }
+
     pub fn feasible(&self) -> impl Iterator<Item = &Standing> {
-        self.standings.iter().filter(|standing| standing.violation == 0.0)
+        self.within_reach().iter().filter(|standing| standing.violation == 0.0)
     }
 
     /// With one objective, the feasible point whose estimate is best.
@@ -141,10 +152,19 @@ impl<'a> Outlook<'a> {
             })
         };
         let estimated: Vec<f64> = self.metrics.iter_mut().enumerate().map(estimate).collect();
-        self.stand(None, features, &estimated, &estimated);
+        if let Some(success) = &mut self.success {
+            success.doubt(&features);
+        }
+        self.standings.push(self.standing(None, features, &estimated, &estimated));
     }
 
-    fn stand(&mut self, id: Option<u64>, features: Vec<f64>, estimated: &[f64], measured: &[f64]) {
+    pub(super) fn standing(
+        &self,
+        id: Option<u64>,
+        features: Vec<f64>,
+        estimated: &[f64],
+        measured: &[f64],
+    ) -> Standing {
         let problem = self.problem;
         let utilities = self
             .objectives
@@ -169,7 +189,7 @@ impl<'a> Outlook<'a> {
                     .max(f64::MIN_POSITIVE);
             }
         }
-        self.standings.push(Standing { id, features, utilities, violation });
+        Standing { id, features, utilities, violation }
     }
 
     /// By metric, from real results alone.
@@ -233,7 +253,7 @@ fn success_data(known: &[Known]) -> Option<Data> {
         let (sign, others) = if has_failed(&trial) { (-1.0, &succeeded) } else { (1.0, &failed) };
         let distances =
             others.iter().map(|other| squared_distance(&trial.features, &other.features));
-        sign * distances.fold(f64::INFINITY, f64::min).powf(crate::knob!(MARGINPOW, 0.5))
+        sign * distances.fold(f64::INFINITY, f64::min).sqrt()
     };
     let margins: Vec<f64> = known.iter().map(margin).collect();
     let features = known.iter().flat_map(|trial| &trial.features).copied().collect();
