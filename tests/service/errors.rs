@@ -83,7 +83,9 @@ fn bad_requests_get_problem_documents(database: &Database) {
     );
     let twice = r#"{"parameters": {"x": 0.5}, "values": {"loss": 1, "loss": 2}}"#;
     study.send("POST", "/observe", twice).refused(422, "invalid", "`loss` is given twice");
-    study.send("POST", "/suggest?count=2", "").refused(422, "invalid", "count");
+    let unread = study.post("/suggest?count=2", json!({}));
+    assert_eq!(unread.header("connection"), Some("close"));
+    unread.refused(422, "invalid", "count");
     study.post("/suggest", json!({"count": 0})).refused(422, "invalid", "count");
     study.post("/suggest", json!({"worker": "a\u{0}"})).refused(422, "invalid", "worker");
     study.get("/trials?worker=%00").refused(422, "invalid", "worker");

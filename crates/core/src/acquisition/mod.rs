@@ -122,7 +122,7 @@ impl<'a> Aim<'a> {
     fn successes(&self) -> Vec<Box<dyn Term + 'a>> {
         let succeeds = self.outlook.success.iter().map(|surrogate| {
             Pointwise::boxed(surrogate, |fit| {
-                let (edge, noise) = (fit.warp.forward(0.0), fit.noise);
+                let (edge, noise) = (fit.warp.forward(0.0), fit.posterior.learned_noise());
                 move |belief| scores::log_measured_above(belief, edge, noise) * CAUTION
             })
         });

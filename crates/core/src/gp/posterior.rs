@@ -74,6 +74,11 @@ impl Posterior {
         self.summary.as_ref().map_or(&self.model, |summary| &summary.original)
     }
 
+    /// The noise variance beyond any stated errors.
+    pub fn learned_noise(&self) -> f64 {
+        self.weights[Model::NOISE]
+    }
+
     pub fn theta(&self) -> &[f64] {
         &self.theta
     }

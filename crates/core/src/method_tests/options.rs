@@ -98,7 +98,7 @@ fn measure(x: &[f64]) -> Vec<f64> {
         - 3.0 * (x[1] - 0.4).powi(2)
         - (x[2] - 0.6).powi(2)
         - (x[3] / 30.0 - 0.4).powi(2);
-    if x[2] > 0.9 { vec![] } else { vec![y, x[0] + x[2]] }
+    if x[2] > 0.9 { vec![] } else { vec![y, x[0] + x[2] + (x[1] - 0.6).powi(2)] }
 }
 
 /// With results, a failure and a pending trial.

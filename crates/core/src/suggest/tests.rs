@@ -95,7 +95,7 @@ fn failures_become_rare_and_the_optimum_beside_them_is_found() {
     let peak = |x: &[f64]| -squared_distance(x, &[0.62, 0.6]);
     let fails = |x: &[f64]| x[0] + x[1] > 1.2;
     let (mut early, mut late) = (0, 0);
-    for seed in 0..5 {
+    for seed in 0..10 {
         let points = Study::new(2, json!({"seed": seed}))
             .run(50, 1, |x| if fails(x) { vec![] } else { vec![peak(x)] });
         early += points[..20].iter().filter(|x| fails(x)).count();
@@ -103,7 +103,7 @@ fn failures_become_rare_and_the_optimum_beside_them_is_found() {
         assert!(best_of(&points, |x| if fails(x) { -1.0 } else { peak(x) }) > -2e-3);
     }
 
-    assert!(late < early && late <= 25, "{early} early and {late} late failures in 100");
+    assert!(late < early && late <= 50, "{early} early and {late} late failures in 200");
 }
 
 #[test]
@@ -218,12 +218,9 @@ fn a_batch_does_not_stake_everything_on_a_doubtful_region() {
         let points = study.run(8, 6, |x| {
             if x[2] > 0.8 { vec![] } else { vec![x[0] * (0.25 + x[2]), x[1] - x[0]] }
         });
-        let failed: Vec<usize> =
-            points.chunks(6).map(|batch| batch.iter().filter(|x| x[2] > 0.8).count()).collect();
-        eprintln!("{failed:?}");
-        failures += failed[2..].iter().sum::<usize>();
+        failures += points[12..].iter().filter(|x| x[2] > 0.8).count();
     }
-    assert!(failures <= 48, "{failures} of 144");
+    assert!(failures <= 48, "{failures} of 144, though the whole front lies on the edge");
 }
 
 #[test]

@@ -101,12 +101,9 @@ impl Surrogate {
         for Member { fit, expecting } in &mut self.members {
             let belief = fit.posterior.predictor().belief(features);
             let posterior = expecting.get_or_insert_with(|| fit.posterior.clone());
-            let feared = belief.mean - 1.5 * (belief.sd * belief.sd + fit.noise).sqrt();
-            posterior.condition(
-                features,
-                Some(feared),
-                0.3 * fit.noise + 0.01 * belief.sd * belief.sd,
-            );
+            let noise = fit.posterior.learned_noise();
+            let feared = belief.mean - 1.5 * (belief.sd * belief.sd + noise).sqrt();
+            posterior.condition(features, Some(feared), 0.3 * noise + 0.01 * belief.sd * belief.sd);
         }
     }
 

@@ -257,5 +257,7 @@ fn success_data(known: &[Known]) -> Option<Data> {
     };
     let margins: Vec<f64> = known.iter().map(margin).collect();
     let features = known.iter().flat_map(|trial| &trial.features).copied().collect();
-    Data::new(known[0].features.len(), features, &margins, &[], Focus::Target(0.0))
+    // The edge may lie anywhere between the two trials.
+    let errors: Vec<f64> = margins.iter().map(|margin| 0.4 * margin.abs()).collect();
+    Data::new(known[0].features.len(), features, &margins, &errors, Focus::Target(0.0))
 }

@@ -90,7 +90,7 @@ impl<const LIMIT: usize> FromRequest<App> for Payload<LIMIT> {
     type Rejection = Error;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let (Parts { method, headers, uri, .. }, body) = request.into_parts();
+        let (Parts { method, headers, uri, extensions, .. }, body) = request.into_parts();
         if method == Method::POST {
             // Every POST takes a key, also one that stores nothing.
             sent_key(&headers)?;
@@ -127,6 +127,9 @@ impl<const LIMIT: usize> FromRequest<App> for Payload<LIMIT> {
             room.merge(reserve(
                 bytes.len().saturating_sub(limits::SMALL_BODY) - room.num_permits(),
             )?);
+        }
+        if let Some(super::front::BodyRead(read)) = extensions.get() {
+            read.get_or_init(|| ());
         }
         Ok(Self { bytes, headers, uri, _room: room })
     }

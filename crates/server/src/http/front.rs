@@ -1,11 +1,11 @@
 //! What every request passes through: its id, the gate, the metrics and the log.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -25,6 +25,10 @@ const VIGIL: Duration = Duration::from_secs(5);
 #[derive(Clone)]
 pub struct Overflow;
 
+/// Set by whoever reads a request's body to its end.
+#[derive(Clone, Default)]
+pub struct BodyRead(pub Arc<OnceLock<()>>);
+
 pub async fn receive(State(app): State<App>, mut request: Request, next: Next) -> Response {
     let (start, _in_flight) = (Instant::now(), Counted::in_gauge(&METRICS.requests_in_flight));
     let (id, method, uri) = (request_id(&request), request.method().clone(), request.uri().clone());
@@ -32,6 +36,8 @@ pub async fn receive(State(app): State<App>, mut request: Request, next: Next) -
     // At the highest level, so that whatever is logged carries the id.
     let span = tracing::error_span!("request", id = id.to_str().unwrap_or_default());
     let mut token = None;
+    let (has_body, body_read) = (!request.body().is_end_stream(), BodyRead::default());
+    request.extensions_mut().insert(body_read.clone());
     let answer = async {
         if request.extensions().get::<Overflow>().is_some() && uri.path() != "/healthz" {
             let detail = "this replica has too many connections; try again shortly";
@@ -64,6 +70,10 @@ pub async fn receive(State(app): State<App>, mut request: Request, next: Next) -
         log!(error);
     } else {
         log!(debug);
+    }
+    if has_body && body_read.0.get().is_none() {
+        // The connection may be dropped with the rest of the body, and the client must not reuse it.
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
     }
     response.headers_mut().insert(REQUEST_ID, id);
     response
