@@ -61,7 +61,8 @@ impl Client {
         anyhow::ensure!(!url.contains('@'), "the URL must hold no password; set ASKTELL_TOKEN");
         let uri = url.parse::<Uri>().ok().filter(|uri| uri.query().is_none());
         let Some(uri) = uri.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https"))) else {
-            anyhow::bail!("{url:?} is not a server's URL, such as http://127.0.0.1:8080");
+            // It is not quoted, since it may be a token, or have a password in its query.
+            anyhow::bail!("that is not a server's URL, such as http://127.0.0.1:8080");
         };
         let is_clean = |token: &String| token.bytes().all(|byte| (b' '..=b'~').contains(&byte));
         anyhow::ensure!(token.iter().all(is_clean), "ASKTELL_TOKEN must be printable ASCII");
