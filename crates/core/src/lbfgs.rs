@@ -4,6 +4,8 @@
 //! into the box. That is simpler than L-BFGS-B's Cauchy point, and its overhead is small beside
 //! objectives that take microseconds.
 
+use crate::math::dot;
+
 const PAIRS: usize = 10;
 const TRIES: usize = 14;
 const ARMIJO: f64 = 1e-4;
@@ -172,7 +174,6 @@ impl Curvature {
         if self.count == 0 {
             return false;
         }
-        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
         let pair = |slot: usize| {
             let range = slot * self.n..(slot + 1) * self.n;
             (&self.steps[range.clone()], &self.changes[range])

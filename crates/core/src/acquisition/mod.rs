@@ -159,8 +159,7 @@ impl<'a> Aim<'a> {
             if utilities.is_empty() || outlook.objectives.is_empty() {
                 return Vec::new();
             }
-            let front: Vec<Vec<f64>> =
-                pareto::front(&utilities).into_iter().map(|i| utilities[i].clone()).collect();
+            let front = pareto::front_points(&utilities);
             return vec![Box::new(Hypervolume::new(outlook, &front))];
         };
         let can_fail = outlook.success.is_some();

@@ -1,9 +1,9 @@
 //! Keeps a point away from pending ones without changing the model.
 
 use super::Term;
+use crate::space::squared_distance;
 
 use crate::math::dot;
-use crate::suggest::squared_distance;
 use crate::surrogate::Surrogate;
 
 /// Local penalization (González et al., 2016), in the hard form of Alvi et al. (2019): a function

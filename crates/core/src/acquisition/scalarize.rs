@@ -41,8 +41,7 @@ impl Scalarized {
     ) -> Option<Self> {
         let utilities: Vec<Vec<f64>> =
             outlook.standings.iter().map(|standing| standing.utilities.clone()).collect();
-        let front: Vec<Vec<f64>> =
-            pareto::front(&utilities).into_iter().map(|i| utilities[i].clone()).collect();
+        let front = pareto::front_points(&utilities);
         let reference = reference(outlook.problem, &outlook.objectives, &front);
         let scale = |j: usize| {
             let (worst, ideal) =

@@ -3,7 +3,7 @@
 //! A model that is sure of its peak sees a gain in running the very same spot twice at once.
 
 use super::Term;
-use crate::suggest::squared_distance;
+use crate::space::squared_distance;
 use crate::surrogate::Outlook;
 
 /// Where the wall starts, as a distance between features. Within half of it, no point is taken.

@@ -1,5 +1,7 @@
 //! The results that one GP is fitted to, scaled and made safe for it.
 
+use std::borrow::Cow;
+
 use crate::math::{quantile, sorted};
 
 /// Where a metric's values matter most.
@@ -68,6 +70,14 @@ impl Data {
 
     pub fn row(&self, index: usize) -> &[f64] {
         &self.features[index * self.width..][..self.width]
+    }
+
+    /// At most `most` results, evenly through the study.
+    pub fn thinned(&self, most: usize) -> Cow<'_, Self> {
+        if self.count() <= most {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(self.subset(&Vec::from_iter((0..most).map(|i| i * self.count() / most))))
     }
 
     /// Some of the results, on the same scale.

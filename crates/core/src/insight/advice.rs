@@ -99,7 +99,7 @@ impl Insight<'_> {
         record.utilities.first()?;
         let front = |count: usize| -> Vec<Vec<f64>> {
             let utilities = &record.utilities[..count.clamp(1, record.utilities.len())];
-            pareto::front(utilities).into_iter().map(|i| utilities[i].clone()).collect()
+            pareto::front_points(utilities)
         };
         let leaders =
             self.history.leaders(self.problem).into_iter().map(|(_, utilities)| utilities);

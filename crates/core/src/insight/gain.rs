@@ -12,7 +12,7 @@ use crate::best::reference;
 use crate::gp::Belief;
 use crate::lbfgs::Stop;
 use crate::math::{dot, pareto};
-use crate::space::{Ascent, Point, Surface};
+use crate::space::{Ascent, Point, Surface, squared_distance};
 use crate::strategy::Acquisition;
 
 /// How many standard deviations above its mean the function may plausibly lie.
@@ -44,8 +44,7 @@ impl Insight<'_> {
             (0..self.problem.objectives().len()).map(|j| self.view(j)).collect::<Option<_>>()?;
         let utilities: Vec<Vec<f64>> =
             self.outlook.feasible().map(|standing| standing.utilities.clone()).collect();
-        let front: Vec<Vec<f64>> =
-            pareto::front(&utilities).into_iter().map(|i| utilities[i].clone()).collect();
+        let front = pareto::front_points(&utilities);
         front.first()?;
         let mut rng = self.rng();
         let extents: Vec<f64> = views.iter().map(|view| view.stretch(view.value(0.0))).collect();
@@ -137,7 +136,7 @@ impl Insight<'_> {
         surface.values(&self.encode(&points), &mut scores);
         let scales = views[0].surrogate.length_scales(self.width());
         let stop = Stop { iterations: 30, gradient: 1e-3, gain: 1e-4, first_step: 0.05 };
-        let ascent = Ascent { scales: &scales, window: None, stop };
+        let ascent = Ascent { scales: &scales, stop };
         // The best of each stretch of the list, so that far points get their turn as well as near ones.
         let stretch = points.len().div_ceil(CLIMBS).max(1);
         for first in (0..scores.len()).step_by(stretch) {
@@ -186,7 +185,7 @@ impl Insight<'_> {
         let mut chosen: Vec<&Prospect> = Vec::new();
         for (_, prospect) in ranked {
             let is_apart = |other: &&Prospect| {
-                crate::suggest::squared_distance(&other.features, &prospect.features) > 0.05 * 0.05
+                squared_distance(&other.features, &prospect.features) > 0.05 * 0.05
             };
             if chosen.len() < horizon && chosen.iter().all(is_apart) {
                 chosen.push(prospect);

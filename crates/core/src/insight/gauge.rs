@@ -9,6 +9,7 @@ use rand_distr::StandardNormal;
 
 use crate::Rng;
 use crate::math::dot;
+use crate::math::pareto::orthant_of_ball;
 
 const DIRECTIONS: usize = 512;
 
@@ -35,9 +36,7 @@ impl Gauge {
                 direction.iter().zip(extents).map(|(along, extent)| norm / (along * extent)),
             );
         }
-        let half = m as f64 / 2.0;
-        let orthant_of_ball = (std::f64::consts::PI / 4.0).powf(half) / libm::tgamma(half + 1.0);
-        let unit = orthant_of_ball * extents.iter().product::<f64>();
+        let unit = orthant_of_ball(m) * extents.iter().product::<f64>();
         let mut gauge = Self { reference, reaches: vec![0.0; rates.len() / m], rates, unit };
         gauge.reaches = gauge.reaches_with(front.iter().map(Vec::as_slice));
         gauge

@@ -26,6 +26,11 @@ pub fn front(points: &[Vec<f64>]) -> Vec<usize> {
     kept
 }
 
+/// The points that [`front`] picks.
+pub fn front_points(points: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    front(points).into_iter().map(|index| points[index].clone()).collect()
+}
+
 /// Disjoint boxes that cover all that lies above a reference point and that no point dominates.
 ///
 /// There is one for each local lower bound (Lacour, Klamroth and Fonseca, 2017): n + 1 with two
@@ -116,6 +121,12 @@ pub fn hypervolume(points: &[Vec<f64>], reference: &[f64]) -> f64 {
     }
 }
 
+/// The volume of the unit ball where all coordinates are positive.
+pub fn orthant_of_ball(dimension: usize) -> f64 {
+    let half = dimension as f64 / 2.0;
+    (std::f64::consts::PI / 4.0).powf(half) / libm::tgamma(half + 1.0)
+}
+
 /// Integrates over directions how far the dominated region reaches from the reference.
 fn estimated_hypervolume(points: &[Vec<f64>], reference: &[f64]) -> f64 {
     let m = reference.len();
@@ -134,9 +145,7 @@ fn estimated_hypervolume(points: &[Vec<f64>], reference: &[f64]) -> f64 {
         };
         total += points.iter().map(reach).fold(0.0, f64::max).powi(m as i32);
     }
-    let half = m as f64 / 2.0;
-    let orthant_of_ball = (std::f64::consts::PI / 4.0).powf(half) / libm::tgamma(half + 1.0);
-    orthant_of_ball * extents.iter().product::<f64>() * total / directions as f64
+    orthant_of_ball(m) * extents.iter().product::<f64>() * total / directions as f64
 }
 
 #[cfg(test)]

@@ -8,8 +8,7 @@ use crate::Rng;
 use crate::acquisition::{Aim, Sum};
 use crate::gp::Fit;
 use crate::math::normal::{log_excess, pdf};
-use crate::space::Surface;
-use crate::suggest::squared_distance;
+use crate::space::{Surface, squared_distance};
 use crate::surrogate::Outlook;
 use crate::testing::{Study, assert_gradient};
 

@@ -14,14 +14,6 @@ pub struct Bound {
     pub strict: bool,
 }
 
-impl Bound {
-    /// False for a missing (NaN) value.
-    pub fn holds(&self, value: f64) -> bool {
-        (value == self.limit && !self.strict)
-            || if self.upper { value < self.limit } else { value > self.limit }
-    }
-}
-
 /// Reads `density <= 8.1`, `0.9 < recall`, `2 <= ph <= 9`, or several of them joined by `and`.
 pub fn parse_bounds(text: &str) -> Result<Vec<Bound>, Invalid> {
     let mut bounds = Vec::new();

@@ -20,8 +20,6 @@ pub trait Surface {
 pub struct Ascent<'a> {
     /// A length scale for each column: gradient steps are taken in feature / scale.
     pub scales: &'a [f64],
-    /// A trust region: the lowest and highest feature of each numeric column.
-    pub window: Option<(&'a [f64], &'a [f64])>,
     pub stop: Stop,
 }
 
@@ -92,33 +90,16 @@ impl Climb<'_> {
         }
     }
 
-    /// Whether no parameter leaves the window, or moves further from it.
-    fn stays_in_window(&self, point: &Point) -> bool {
-        let Some((lower, upper)) = self.ascent.window else { return true };
-        self.region.space.parameters.iter().enumerate().all(|(index, parameter)| {
-            let (from, to) = (self.best.0[index], point.0[index]);
-            if parameter.is_categorical() || from.is_nan() || to.is_nan() || from == to {
-                return true;
-            }
-            let (from, to) = (parameter.feature(from), parameter.feature(to));
-            (lower[parameter.column].min(from) - 1e-9..=upper[parameter.column].max(from) + 1e-9)
-                .contains(&to)
-        })
-    }
-
     fn slide(&mut self, rng: &mut Rng) {
         let end = slide(self.region, &self.best, self.surface, self.ascent, rng);
-        if let Some(point) =
-            end.filter(|point| self.stays_in_window(point) && self.region.contains(point))
-        {
+        if let Some(point) = end.filter(|point| self.region.contains(point)) {
             self.offer(point);
         }
     }
 
     /// Takes the best discrete move, or all the good ones at once if that is better still. None if none gains.
     fn hop(&mut self, rng: &mut Rng) -> Option<Hop> {
-        let mut neighbours = self.region.neighbours(&self.best, rng);
-        neighbours.retain(|point| self.stays_in_window(point));
+        let neighbours = self.region.neighbours(&self.best, rng);
         if neighbours.is_empty() {
             return None;
         }

@@ -11,6 +11,7 @@ mod compile;
 mod conditions;
 mod design;
 mod enumerate;
+mod features;
 mod length;
 mod neighbours;
 mod parameter;
@@ -29,6 +30,7 @@ pub use ascend::{Ascent, Surface};
 use block::Block;
 use clause::Clause;
 pub use design::Design;
+pub(crate) use features::{features_of, squared_distance};
 pub use length::LengthUnit;
 use parameter::{MIDDLE, Parameter};
 pub use point::{Point, Settings};
@@ -154,22 +156,6 @@ impl Space {
     /// Whether the parameter is a float, an int or an ordinal of numbers.
     pub fn is_numeric(&self, parameter: usize) -> bool {
         self.parameters[parameter].is_numeric()
-    }
-
-    /// Legal values for the axis of a plot, in order and evenly spread on the parameter's scale: all of them if there
-    /// are at most `count`.
-    pub fn axis(&self, parameter: usize, count: usize) -> Vec<serde_json::Value> {
-        let parameter = &self.parameters[parameter];
-        let mut values: Vec<f64> = match parameter.levels() {
-            Some(levels) if levels <= count || parameter.is_categorical() => {
-                (0..levels.min(count)).map(|level| parameter.value_at(level)).collect()
-            }
-            _ => (0..count)
-                .filter_map(|at| parameter.value_near(at as f64 / (count - 1).max(1) as f64))
-                .collect(),
-        };
-        values.dedup();
-        values.into_iter().filter_map(|value| parameter.print(value)).collect()
     }
 
     /// The bound of a numeric parameter that the point sits at, within a thousandth of the range. The 0 of

@@ -4,7 +4,6 @@
 //! trial point is projected onto the comparisons that hold at the start.
 
 use super::block::{Block, Frame};
-
 use super::range::Range;
 use super::{Ascent, Point, Region, Surface};
 use crate::rules::logic::Atom;
@@ -95,11 +94,8 @@ fn sliders<'a>(
         let (parameter, value) = (&space.parameters[index], start.0[index]);
         let range = parameter.fine_range()?;
         let column = parameter.column;
-        let (mut low, mut high) = (range.feature(range.min), 1.0_f64);
-        if let Some((lower, upper)) = ascent.window {
-            (low, high) = (low.max(lower[column]), high.min(upper[column]));
-        }
-        let (low, high) = (low.min(features[column]), high.max(features[column]));
+        let (low, high) =
+            (range.feature(range.min).min(features[column]), 1.0_f64.max(features[column]));
         // The comparison with `min` also fails for an inactive value and for the 0 of `allow_zero`.
         let free = !stays[index] && value >= range.min && low < high;
         free.then(|| Slider { index, column, range, scale: ascent.scales[column], low, high })
@@ -120,14 +116,10 @@ impl Slider<'_> {
         }
     }
 
-    /// The nearest step inside the window.
+    /// The nearest step, if it has steps.
     fn round(&self, value: f64) -> f64 {
         let range = self.range;
-        let Some(grid) = range.grid.as_ref().filter(|_| value >= range.min) else { return value };
-        let value = range.nearest_within(value);
-        let feature = range.feature(value);
-        let back = f64::from(feature < self.low - 1e-12) - f64::from(feature > self.high + 1e-12);
-        range.nearest_within(value + back * grid.step)
+        if range.grid.is_some() && value >= range.min { range.nearest_within(value) } else { value }
     }
 
     /// The change of the value over one length scale.

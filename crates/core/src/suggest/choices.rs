@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use rand::seq::IndexedRandom;
 
+use super::Ask;
 use super::terrain::Terrain;
-use super::{Ask, features_of, squared_distance};
 use crate::plan::Plan;
-use crate::space::{Point, Region, Space};
+use crate::space::{Point, Region, Space, features_of, squared_distance};
 use crate::{History, Problem, Rng};
 
 /// The share of each range that the first points of the default design cover.

@@ -2,11 +2,10 @@
 
 use rand::RngExt;
 
-use super::features_of;
 use crate::Rng;
 use crate::lbfgs::Stop;
 use crate::math::cmaes::{Cmaes, Offspring};
-use crate::space::{Ascent, Point, Region, Space, Surface};
+use crate::space::{Ascent, Point, Region, Space, Surface, features_of};
 
 /// The step sizes to begin with, in length scales. Late in a study, peaks are as narrow as the last.
 const FIRST_STEPS: [f64; 4] = [0.25, 0.05, 0.01, 0.002];
@@ -20,8 +19,8 @@ struct Evolution<'a> {
     region: &'a Region<'a>,
     surface: &'a mut dyn Surface,
     scales: &'a [f64],
-    /// Each numeric column, and its least and greatest feature.
-    numeric: Vec<(usize, f64, f64)>,
+    /// The numeric columns.
+    numeric: Vec<usize>,
     best: (Point, f64),
 }
 
@@ -36,13 +35,9 @@ pub fn ascend(
 ) -> (Point, f64) {
     let (features, mut height) = (features_of(space, start), [0.0]);
     surface.values(&features, &mut height);
-    let range = |k: usize| match ascent.window {
-        Some((lower, upper)) => (k, lower[k].max(0.0), upper[k].min(1.0)),
-        None => (k, 0.0, 1.0),
-    };
     let is_numeric = |k: &usize| space.is_numeric(space.columns()[*k].parameter);
-    let numeric: Vec<_> = (0..features.len()).filter(is_numeric).map(range).collect();
-    let mean = numeric.iter().map(|&(k, ..)| features[k] / ascent.scales[k]).collect();
+    let numeric: Vec<_> = (0..features.len()).filter(is_numeric).collect();
+    let mean = numeric.iter().map(|&k| features[k] / ascent.scales[k]).collect();
     let (best, scales) = ((start.clone(), height[0]), ascent.scales);
     let mut evolution = Evolution { space, region, surface, scales, numeric, best };
     let (mut cmaes, mut first_step) = (Cmaes::new(mean, 1.0), (0.0, f64::NEG_INFINITY));
@@ -70,13 +65,18 @@ pub fn ascend(
         }
         cmaes.adapt(&Vec::from_iter(ranked.iter().map(|(_, offspring)| *offspring)));
         // Outside the bounds all is flat, and nothing would bring the mean back.
-        for (at, &(k, low, high)) in cmaes.mean.iter_mut().zip(&evolution.numeric) {
-            *at = (*at * scales[k]).max(low).min(high) / scales[k];
+        for (at, &k) in cmaes.mean.iter_mut().zip(&evolution.numeric) {
+            *at = within_bounds(*at * scales[k]) / scales[k];
         }
     }
     // Steps that have shrunk below a coarse grid's no longer move on it, so discrete moves finish.
     let hops = Ascent { stop: Stop { iterations: 0, ..ascent.stop }, ..*ascent };
     region.ascend(&evolution.best.0, evolution.surface, &hops, rng)
+}
+
+#[expect(clippy::manual_clamp, reason = "unlike `clamp`, this also turns NaN into a bound")]
+fn within_bounds(feature: f64) -> f64 {
+    feature.max(0.0).min(1.0)
 }
 
 impl Evolution<'_> {
@@ -88,8 +88,8 @@ impl Evolution<'_> {
         let (mut rows, mut points) = (Vec::new(), Vec::new());
         for (index, offspring) in generation.iter().enumerate() {
             let mut features = parent.clone();
-            for (at, &(k, low, high)) in offspring.position.iter().zip(&self.numeric) {
-                features[k] = (at * self.scales[k]).max(low).min(high);
+            for (at, &k) in offspring.position.iter().zip(&self.numeric) {
+                features[k] = within_bounds(at * self.scales[k]);
             }
             for (k, column) in categories() {
                 if rng.random_bool(mutation) {

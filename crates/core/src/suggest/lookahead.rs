@@ -6,13 +6,12 @@ use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 
 use super::choices::{Choices, Taken};
-use super::features_of;
 use super::search::Search;
 use crate::Rng;
 use crate::acquisition::{Aim, Sum};
 use crate::gp::Belief;
 use crate::lbfgs::Stop;
-use crate::space::{Ascent, Point, Surface};
+use crate::space::{Ascent, Point, Surface, features_of};
 use crate::surrogate::Surrogate;
 
 /// The results that are imagined, in standard deviations from the expected one.
@@ -122,7 +121,7 @@ impl<'a> Finalists<'a> {
         let start =
             (0..heights.len()).max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(0);
         let stop = Stop { iterations: 20, gradient: 1e-4, gain: 1e-5, first_step: 0.05 };
-        let ascent = Ascent { scales: &self.scales, window: None, stop };
+        let ascent = Ascent { scales: &self.scales, stop };
         let (peak, _) = self.choices.region.ascend(&self.points[start], &mut surface, &ascent, rng);
         self.points.extend(self.feasible(vec![peak]));
     }

@@ -10,7 +10,7 @@ mod terrain;
 #[cfg(test)]
 mod tests;
 
-use crate::space::{Point, Restriction, Space};
+use crate::space::{Point, Restriction, features_of};
 use crate::strategy::AskStrategy;
 use crate::{History, Invalid, Memory, Prediction, Problem};
 
@@ -104,22 +104,4 @@ pub fn crowds(problem: &Problem, a: &Point, b: &Point) -> bool {
     let differences =
         features_of(space, a).into_iter().zip(features_of(space, b)).map(|(a, b)| (a - b).abs());
     a == b || differences.fold(0.0, f64::max) < 0.01
-}
-
-pub(crate) fn features_of(space: &Space, point: &Point) -> Vec<f64> {
-    let mut features = vec![0.0; space.columns().len()];
-    space.encode(point, &mut features);
-    features
-}
-
-/// Between features. No column adds more than 1, which is what two different categories add.
-pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| ((a - b) * (a - b)).min(1.0)).sum()
-}
-
-impl crate::Column {
-    /// Whether it is numeric with enough levels that its ends are extremes, not ordinary choices.
-    pub(crate) fn has_interior(&self) -> bool {
-        !self.categorical && self.levels.is_none_or(|levels| levels > 5)
-    }
 }

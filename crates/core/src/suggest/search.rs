@@ -5,12 +5,11 @@ use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 
 use super::choices::{Choices, Taken};
-use super::{features_of, squared_distance};
 use crate::Rng;
 use crate::acquisition::{Aim, Spacing, Sum};
 use crate::lbfgs::Stop;
 use crate::math::pareto;
-use crate::space::{Ascent, Point, Space, Surface};
+use crate::space::{Ascent, Point, Space, Surface, features_of, squared_distance};
 use crate::surrogate::{Outlook, Standing};
 
 /// For the first point of a batch: random points, points near the best, and climbs from them.
@@ -119,7 +118,7 @@ impl Search {
         score(&mut fresh, &mut surface);
         rank(&mut fresh);
 
-        let ascent = Ascent { scales: &scales, window: None, stop: CLIMB };
+        let ascent = Ascent { scales: &scales, stop: CLIMB };
         let mut peaks = Vec::new();
         for start in starts(
             &fresh,

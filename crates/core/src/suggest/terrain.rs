@@ -3,9 +3,9 @@
 
 use serde_json::json;
 
-use super::{evolution, features_of};
+use super::evolution;
 use crate::embedding::Embedding;
-use crate::space::{Ascent, Design, ParameterSpec, Point, Region, Space, Surface};
+use crate::space::{Ascent, Design, ParameterSpec, Point, Region, Space, Surface, features_of};
 use crate::strategy::Optimizer;
 use crate::{Problem, Rng};
 
@@ -100,7 +100,7 @@ impl<'a> Terrain<'a> {
             return self.climb(self.space, self.region, start, surface, ascent, rng);
         };
         let place = places.snap(&embedding.locate(&features_of(self.space, start)), rng);
-        let ascent = Ascent { scales: &vec![0.3; embedding.dimension], window: None, ..*ascent };
+        let ascent = Ascent { scales: &vec![0.3; embedding.dimension], ..*ascent };
         let peak = place.and_then(|place| {
             let mut lifted = Lifted { embedding, surface };
             let (peak, _) = self.climb(cube, &places, &place, &mut lifted, &ascent, rng);

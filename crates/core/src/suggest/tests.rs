@@ -3,6 +3,7 @@ use rand_distr::StandardNormal;
 use serde_json::json;
 
 use super::*;
+use crate::space::squared_distance;
 use crate::testing::Study;
 use crate::{Outcome, Rng, best, recommend};
 

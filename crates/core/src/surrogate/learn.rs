@@ -120,10 +120,7 @@ impl Learner {
 
     fn hold_round(&self, data: &Data, lesson: &mut Lesson) {
         // Hyperparameters settle long before the posterior does, and each step costs n³.
-        let most = self.least_fitted.max(MOST_FITTED + data.width);
-        let thinned = (data.count() > most)
-            .then(|| data.subset(&(0..most).map(|i| i * data.count() / most).collect::<Vec<_>>()));
-        let data = thinned.as_ref().unwrap_or(data);
+        let data = &*data.thinned(self.least_fitted.max(MOST_FITTED + data.width));
         let improve = |family: usize, mut theta: Vec<f64>, iterations: usize| {
             let stop = Stop { iterations, gradient: 0.02, gain: 0.02, first_step: 0.3 };
             let score = Evidence::new(&self.models[family], data).maximize(

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Learner, Lesson, Surrogate, groups, mcmc, structure};
 use crate::gp::{Data, Evidence, Fit, Model, fit_random_features, fit_sparse};
+use crate::space::squared_distance;
 use crate::strategy::{Inference, ModelKind};
-use crate::suggest::squared_distance;
 use crate::{Problem, Rng};
 
 /// How many results the hyperparameters of a `sparse` or `random_features` model are learned from.
@@ -71,7 +71,7 @@ impl<'a> Method<'a> {
             (ModelKind::Sparse | ModelKind::RandomFeatures, _) => self.summarize(data, lesson)?,
             (ModelKind::Alebo, Inference::Map) => {
                 let mode = self.learner.learn(data, lesson)?.members.swap_remove(0).fit;
-                let sample = thinned(data, SMALL_SAMPLE);
+                let sample = data.thinned(SMALL_SAMPLE);
                 let thetas = mcmc::laplace(&mode.posterior, &mut self.occasion(&sample, 0, true));
                 let mut fits = self.condition(mode.posterior.model(), &thetas, data);
                 fits.insert(0, mode);
@@ -89,7 +89,7 @@ impl<'a> Method<'a> {
 
     fn learn_with_notes(&self, data: &Data, lesson: &mut Lesson) -> Vec<Fit> {
         let (plan, notes) = (self.problem.plan(), lesson.notes.get_or_insert_default());
-        let (sample, fingerprint) = (thinned(data, SMALL_SAMPLE), fingerprint(data));
+        let (sample, fingerprint) = (data.thinned(SMALL_SAMPLE), fingerprint(data));
         let mut occasion = self.occasion(&sample, fingerprint, fingerprint != notes.fingerprint);
         notes.fingerprint = fingerprint;
         let (model, start) = if plan.model.value == ModelKind::Additive {
@@ -124,14 +124,6 @@ impl<'a> Method<'a> {
         };
         Some(vec![fit?])
     }
-}
-
-/// At most `most` results, evenly through the study.
-fn thinned(data: &Data, most: usize) -> Cow<'_, Data> {
-    if data.count() <= most {
-        return Cow::Borrowed(data);
-    }
-    Cow::Owned(data.subset(&Vec::from_iter((0..most).map(|i| i * data.count() / most))))
 }
 
 /// Half of a large sample from all over the study, and half from around its best result. The first

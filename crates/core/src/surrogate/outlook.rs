@@ -6,7 +6,7 @@ use super::selection::select;
 use super::{Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
 use crate::history::Entry;
-use crate::suggest::{features_of, squared_distance};
+use crate::space::{features_of, squared_distance};
 use crate::{History, Outcome, Problem};
 
 /// A finished or pending point, as the models see it.
@@ -60,7 +60,7 @@ impl<'a> Outlook<'a> {
             .map(|(id, entry)| Known { id, entry, features: features_of(space, &entry.point) })
             .collect();
         let everything: Option<Vec<Known>> = problem.plan().summarizes().then(|| {
-            let features = |entry: &Entry| crate::suggest::features_of(space, &entry.point);
+            let features = |entry: &Entry| features_of(space, &entry.point);
             let finished = history.finished().iter();
             finished.map(|(&id, entry)| Known { id, entry, features: features(entry) }).collect()
         });

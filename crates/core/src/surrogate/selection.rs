@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::space::squared_distance;
 use crate::{History, Problem};
 
 /// All finished trials, or if they exceed `capacity`: the best, the latest, a thin cover of the
@@ -52,7 +53,7 @@ pub fn select(problem: &Problem, history: &History, capacity: usize) -> Vec<u64>
         space.encode(&finished[best].point, &mut centre);
         others.sort_by_cached_key(|id| {
             space.encode(&finished[id].point, &mut features);
-            crate::suggest::squared_distance(&centre, &features).to_bits()
+            squared_distance(&centre, &features).to_bits()
         });
     }
     others.truncate(capacity.saturating_sub(chosen.len()));

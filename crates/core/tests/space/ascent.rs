@@ -93,15 +93,3 @@ fn stepped_and_sparse_mixtures() {
         1e-5,
     );
 }
-
-#[test]
-fn a_window_is_kept() {
-    for rules in [&[][..], &["x0 + x1 == 1"]] {
-        let space = space(alike(2, json!({"step": 0.01})), rules);
-        let start = space.read_legal(&object(json!({"x0": 0.5, "x1": 0.5}))).unwrap();
-        let within = Ascent { window: Some((&[0.4, 0.4], &[0.6, 0.6])), ..ascent(&[1.0, 1.0]) };
-        let (end, _) =
-            whole(&space).ascend(&start, &mut Hill(vec![1.0, 0.0]), &within, &mut rng(0));
-        assert_eq!(end.values(), [0.6, 0.4]);
-    }
-}

@@ -78,8 +78,11 @@ fn a_definition_prints_as_it_was_written() {
 
 #[test]
 fn steps_count_from_min_and_print_cleanly() {
-    let printed =
-        |fields: Value| Value::from(space(alike(1, fields), &[]).axis(0, 100)).to_string();
+    let printed = |fields: Value| {
+        let space = space(alike(1, fields), &[]);
+        let points = whole(&space).enumerate(100).unwrap();
+        Value::from_iter(points.iter().map(|point| space.write(point)["x0"].clone())).to_string()
+    };
     assert_eq!(printed(json!({"max": 0.3, "step": 0.1})), "[0.0,0.1,0.2,0.3]");
     assert_eq!(printed(json!({"min": -0.35, "max": 0.4, "step": 0.2})), "[-0.35,-0.15,0.05,0.25]");
     assert_eq!(

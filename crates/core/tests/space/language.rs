@@ -146,8 +146,6 @@ fn outcome_constraints() {
         read("2 <= ph < 9"),
         [("ph".into(), 2.0, false, false), ("ph".into(), 9.0, true, true)]
     );
-    let bounds = parse_bounds("2 <= ph < 9").unwrap();
-    assert!(bounds[0].holds(2.0) && !bounds[1].holds(9.0) && !bounds[0].holds(f64::NAN));
     for (text, words) in [
         ("ph == 7", "never exact"),
         ("a + b < 1", "column 1 "),

@@ -124,9 +124,5 @@ impl Surface for Hill {
 }
 
 fn ascent(scales: &[f64]) -> Ascent<'_> {
-    Ascent {
-        scales,
-        window: None,
-        stop: Stop { iterations: 100, gradient: 1e-7, gain: 1e-13, first_step: 0.05 },
-    }
+    Ascent { scales, stop: Stop { iterations: 100, gradient: 1e-7, gain: 1e-13, first_step: 0.05 } }
 }

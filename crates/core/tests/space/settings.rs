@@ -101,10 +101,8 @@ fn spreadsheet_cells() {
 }
 
 #[test]
-fn axes_and_edges() {
+fn edges_are_found() {
     let space = alloy();
-    assert_eq!(space.axis(0, 3), [json!(5.0), json!(32.5), json!(60.0)]);
-    assert_near(space.axis(4, 4)[2].as_f64().unwrap(), 10.0, 1e-12);
     let point = space.recall(&recipe(json!({"Fe": 5}))).unwrap();
     let edges: Vec<_> =
         (0..space.len()).filter_map(|index| Some((index, space.edge(&point, index)?))).collect();

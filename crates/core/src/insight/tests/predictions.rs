@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::space::LengthUnit;
-use crate::suggest::features_of;
+use crate::space::{LengthUnit, features_of};
 
 #[test]
 fn intervals_cover_held_out_measurements() {

@@ -5,10 +5,11 @@
 
 use super::Round;
 use crate::plan::Plan;
+use crate::space::features_of;
 use crate::strategy::Batch;
 use crate::suggest::choices::Choices;
 use crate::suggest::search::Search;
-use crate::suggest::{Source, Suggestion, features_of};
+use crate::suggest::{Source, Suggestion};
 use crate::surrogate::Outlook;
 
 /// q-EI samples at most this many pending points. It takes the others to turn out as predicted.
