@@ -88,8 +88,8 @@ impl Error {
     pub fn under(self, prefix: &str) -> Self {
         match self.errors.as_slice() {
             [FieldError { path, message }] if !prefix.is_empty() => {
-                let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
-                Self::at(self.code, format!("{prefix}{dot}{path}"), message)
+                let Invalid { path, message } = Invalid::new(path, message).under(prefix);
+                Self::at(self.code, path, message)
             }
             _ => self,
         }

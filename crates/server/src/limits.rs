@@ -87,3 +87,14 @@ pub fn lease(seconds: Option<f64>) -> Result<()> {
         _ => Ok(()),
     }
 }
+
+pub fn step(step: u64) -> Result<()> {
+    if step > WHOLE_NUMBER {
+        return Err(Error::invalid("step", format!("is over the limit of {WHOLE_NUMBER}")));
+    }
+    Ok(())
+}
+
+pub fn steps(count: u64) -> Result<()> {
+    at_most("step", count as usize, STEPS as usize, "steps in a trial")
+}

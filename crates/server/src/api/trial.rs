@@ -203,6 +203,11 @@ impl Trial {
         self.missing = metrics.iter().filter(lacks).cloned().collect();
     }
 
+    /// What was handed out, and what it held before each correction.
+    pub fn earlier_parameters(&self) -> impl Iterator<Item = &Settings> {
+        self.suggested.iter().chain(self.history.iter().map(|old| &old.parameters))
+    }
+
     pub fn superseded(&self, now: Time) -> Superseded {
         Superseded {
             replaced_at: now,

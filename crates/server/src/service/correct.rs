@@ -1,15 +1,12 @@
 //! Correcting a trial. What it held before stays in its history.
 
-use asktell_core::Settings;
-use serde_json::Value;
-
+use super::content::{check_content, merge, merged_parameters, set_parameters};
 use super::draft::{Change, Draft, Needs, Refusal};
 use super::measured::Measured;
-use super::observe::check_content;
-use super::{Blueprint, Reply, Service};
-use crate::api::{Corrected, Correction, Source, State, Trial};
+use super::{Reply, Service};
+use crate::api::{Corrected, Correction, State, Trial};
 use crate::error::{Error, Result};
-use crate::{json, limits};
+use crate::limits;
 
 struct Correct {
     id: u64,
@@ -80,66 +77,5 @@ impl Change for Correct {
         }
         check_content(&trial)?;
         Ok(Reply::new(200, &Corrected { trial: draft.put(trial), warnings }))
-    }
-}
-
-/// Merges by key, where a null removes its key and an equal value leaves the old spelling.
-fn merge(held: &mut Settings, changes: &Settings) {
-    for (name, value) in changes {
-        match (held.get(name), value) {
-            (_, Value::Null) => drop(held.shift_remove(name)),
-            (Some(old), _) if json::same(old, value) => {}
-            _ => drop(held.insert(name.clone(), value.clone())),
-        }
-    }
-}
-
-/// A trial's parameters with `changes`, or `None` if they change nothing.
-pub fn merged_parameters(
-    blueprint: &Blueprint,
-    held: &Settings,
-    changes: &Settings,
-    warnings: &mut Vec<String>,
-) -> Result<Option<Settings>> {
-    if changes.is_empty() {
-        return Ok(None);
-    }
-    let mut merged = held.clone();
-    merge(&mut merged, changes);
-    if merged == *held {
-        return Ok(None);
-    }
-    // The trial may hold parameters and categories that the study has since dropped.
-    let space = blueprint.problem.space();
-    let mut present = merged.clone();
-    present.retain(|name, _| !held.contains_key(name) || space.find(name).is_ok());
-    let is_untouched = |name: &str| held.get(name).is_some_and(|old| merged.get(name) == Some(old));
-    loop {
-        match space.read(&present) {
-            Ok((_, faults)) => {
-                warnings.extend(faults);
-                return Ok(Some(merged));
-            }
-            // A present category stands in for the retired one, so that the rest is still checked.
-            Err(fault) if is_untouched(&fault.path) => {
-                let spec =
-                    blueprint.definition.parameters.iter().find(|spec| spec.name == fault.path);
-                match spec.and_then(|spec| spec.values.as_ref()?.first()) {
-                    Some(first) if present[&fault.path] != *first => {
-                        present[&fault.path] = first.clone()
-                    }
-                    _ => return Err(fault.under("parameters").into()),
-                }
-            }
-            Err(fault) => return Err(fault.under("parameters").into()),
-        }
-    }
-}
-
-/// Records what was really run, and keeps what was handed out beside it.
-pub fn set_parameters(trial: &mut Trial, actual: Settings) {
-    let planned = std::mem::replace(&mut trial.parameters, actual);
-    if trial.source != Source::Observed && trial.state != State::Queued {
-        trial.suggested.get_or_insert(planned);
     }
 }

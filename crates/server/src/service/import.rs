@@ -7,8 +7,8 @@ use axum::body::Body;
 use serde::Deserialize;
 
 use super::blueprint::show;
+use super::content::check_content;
 use super::lines::Lines;
-use super::observe::check_content;
 use super::studies::seeded;
 use super::{IdempotencyKey, Reply, Service};
 use crate::api::archive::{FORMAT, Header, Record, Step, Totals};
@@ -119,7 +119,7 @@ struct Staged {
     read: Totals,
     keys: HashSet<String>,
     /// The trial and step of the latest report, and how many that trial has.
-    curve: (u64, u64, usize),
+    curve: (u64, u64, u64),
 }
 
 impl Staged {
@@ -215,7 +215,9 @@ impl Staged {
         limits::lease(trial.lease_seconds)?;
         check_content(&trial)?;
         if let Some(last) = &trial.progress {
-            check_step(last.step, last.steps as usize).map_err(|error| error.under("progress"))?;
+            limits::step(last.step)
+                .and_then(|()| limits::steps(last.steps))
+                .map_err(|error| error.under("progress"))?;
         }
         if trial.key.clone().is_some_and(|key| !self.keys.insert(key)) {
             return Err(Error::invalid("key", "is also the key of an earlier trial"));
@@ -239,7 +241,8 @@ impl Staged {
             return Err(Error::invalid("step", "reports must be in order of trial and step"));
         }
         self.curve = (trial, step, if trial == last_trial { steps + 1 } else { 1 });
-        check_step(step, self.curve.2)?;
+        limits::step(step)?;
+        limits::steps(self.curve.2)?;
         limits::at_most("values", values.len(), limits::METRICS, "metrics")?;
         self.read.progress += 1;
         self.commit.reports.insert((trial, step), values);
@@ -269,12 +272,4 @@ impl Staged {
         session.commit().await?;
         Ok(Some(reply))
     }
-}
-
-fn check_step(step: u64, steps: usize) -> Result<()> {
-    if step > limits::WHOLE_NUMBER {
-        let message = format!("is over the limit of {}", limits::WHOLE_NUMBER);
-        return Err(Error::invalid("step", message));
-    }
-    limits::at_most("step", steps, limits::STEPS as usize, "steps in a trial")
 }

@@ -6,6 +6,7 @@
 mod blueprint;
 mod cache;
 mod catch_up;
+mod content;
 mod correct;
 mod draft;
 mod edit;
@@ -23,6 +24,7 @@ mod planner;
 mod pool;
 mod progress;
 mod projection;
+mod propose;
 mod queue;
 mod reads;
 mod reply;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::correct::{merged_parameters, set_parameters};
+use super::content::{check_content, merged_parameters, set_parameters};
 use super::draft::{Change, Draft, Needs, Refusal};
 use super::measured::Measured;
 use super::{Blueprint, IdempotencyKey, Reply, Service};
@@ -196,10 +196,10 @@ fn with_actual_parameters(
     let mut changes = told.parameters.clone();
     if trial.state.is_result() {
         // What was suggested, or told before a correction, is no news.
-        let earlier =
-            || trial.suggested.iter().chain(trial.history.iter().map(|old| &old.parameters));
         changes.retain(|name, value| {
-            !earlier().any(|old| old.get(name).is_some_and(|old| json::same(old, value)))
+            !trial
+                .earlier_parameters()
+                .any(|old| old.get(name).is_some_and(|old| json::same(old, value)))
         });
     }
     if let Some(actual) = merged_parameters(blueprint, &trial.parameters, &changes, notes)? {
@@ -246,28 +246,4 @@ fn conflict(trial: &Trial, path: &str, fact: String) -> Error {
     let id = trial.id;
     let cure = format!("to correct it, PATCH /v1/studies/{{name}}/trials/{id}");
     Error::at(Code::ResultConflict, path, format!("trial {id} {fact}; {cure}"))
-}
-
-/// The limits and rules that hold for a trial however it got its content.
-pub fn check_content(trial: &Trial) -> Result<()> {
-    for (name, &stderr) in &trial.stderr {
-        let fault = match () {
-            () if !trial.values.contains_key(name) && trial.state != State::Failed => {
-                "has no value to go with it"
-            }
-            () if !(stderr >= 0.0 && stderr.is_finite()) => "must be 0 or more",
-            () => continue,
-        };
-        return Err(Error::invalid(format!("stderr.{name}"), fault));
-    }
-    limits::at_most("values", trial.values.len(), limits::METRICS, "metrics")?;
-    limits::at_most("stderr", trial.stderr.len(), limits::METRICS, "metrics")?;
-    limits::at_most(
-        "reason",
-        trial.reason.as_ref().map_or(0, String::len),
-        limits::REASON,
-        "bytes",
-    )?;
-    limits::at_most("", trial.history.len(), limits::CORRECTIONS, "corrections of one trial")?;
-    limits::metadata(&trial.metadata)
 }

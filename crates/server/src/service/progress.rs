@@ -33,13 +33,8 @@ impl Service {
         let live = self.live(name);
         let mut advance = Advance { id, progress, recent: Vec::new(), peers: Vec::new() };
         let has_values = advance.progress.value.is_some() || !advance.progress.values.is_empty();
+        advance.progress.step.map_or(Ok(()), limits::step)?;
         let step = match advance.progress.step {
-            Some(step) if step > limits::WHOLE_NUMBER => {
-                return Err(Error::invalid(
-                    "step",
-                    format!("is over the limit of {}", limits::WHOLE_NUMBER),
-                ));
-            }
             None if has_values => return Err(Error::invalid("step", "is required with a value")),
             Some(_) if !has_values => {
                 let message = "a step needs `value` or `values`; to renew the lease alone, send an empty body";
@@ -104,12 +99,7 @@ impl Change for Advance {
                 was_reported || trial.progress.as_ref().is_some_and(|last| last.step == step);
             let last = trial.progress.get_or_insert_default();
             last.steps += u64::from(!is_repeat);
-            limits::at_most(
-                "step",
-                last.steps as usize,
-                limits::STEPS as usize,
-                "steps in a trial",
-            )?;
+            limits::steps(last.steps)?;
             if step >= last.step {
                 (last.step, last.values) = (step, measured.finite.clone());
             }

@@ -67,12 +67,11 @@ fn queue(draft: &mut Draft, point: &QueuedPoint) -> Result<Arc<Trial>> {
     if let Some(trial) = draft.trial_with_key(point.key.as_deref()) {
         // The study may have been edited since, so the point need not be legal now.
         let sent = legal.as_ref().unwrap_or(&point.parameters);
-        let earlier = trial.suggested.iter().chain(trial.history.iter().map(|old| &old.parameters));
         let is_sent = |held: &asktell_core::Settings| {
             sent.iter()
                 .all(|(name, value)| held.get(name).is_some_and(|held| json::same(held, value)))
         };
-        if !earlier.chain([&trial.parameters]).any(is_sent) {
+        if !trial.earlier_parameters().chain([&trial.parameters]).any(is_sent) {
             let message =
                 format!("trial {} has this key and other parameters; use a new key", trial.id);
             return Err(Error::at(Code::KeyConflict, "key", message));

@@ -1,6 +1,6 @@
 //! CSV in and out: worksheets, past data and exports.
 //!
-//! Reading goes bytes -> [`table`] (a header and rows of text) -> [`import`] (observations). A cell
+//! Reading goes bytes -> [`table`] (a header and rows of text) -> [`rows`] (observations). A cell
 //! with two readings is settled by evidence or refused, never guessed.
 
 mod columns;
@@ -9,6 +9,7 @@ mod import;
 mod notation;
 mod number;
 mod parameters;
+mod rows;
 mod table;
 mod text;
 mod write;

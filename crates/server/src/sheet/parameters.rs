@@ -135,7 +135,7 @@ impl<'a> ParameterReader<'a> {
 
 /// Every value that a sheet may have been given for this trial.
 fn held<'t>(trial: &'t Trial, name: &str) -> impl Iterator<Item = &'t Value> {
-    let earlier = trial.suggested.iter().chain(trial.history.iter().map(|old| &old.parameters));
+    let earlier = trial.earlier_parameters();
     [&trial.parameters].into_iter().chain(earlier).filter_map(move |settings| settings.get(name))
 }
 

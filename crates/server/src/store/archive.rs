@@ -40,11 +40,7 @@ impl Session {
 
     /// False if the id is taken.
     pub async fn stage_study(&mut self, head: &Head) -> Result<bool> {
-        let sql = "INSERT INTO asktell_studies (id, name, version, revision, tally, memory, created_at) \
-                   VALUES ($1, $2, 0, $3, $4, '', $5) ON CONFLICT DO NOTHING";
-        let query = sqlx::query(sql).bind(head.id).bind(staged_name(head.id)).bind(head.revision);
-        let query = query.bind(json::text(&head.tally)).bind(head.created_at.0);
-        Ok(query.execute(self.connection()).await?.rows_affected() == 1)
+        self.insert_head(&Head { version: 0, ..*head }, staged_name(head.id)).await
     }
 
     /// Holds a study, and fails unless it is still staged.

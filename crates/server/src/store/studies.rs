@@ -129,15 +129,20 @@ impl Session {
         head: &Head,
         definition: &StudyDefinition,
     ) -> Result<bool> {
-        let sql = "INSERT INTO asktell_studies (id, name, version, revision, tally, memory, created_at) \
-                   VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING";
-        let query = sqlx::query(sql).bind(head.id).bind(definition.name.clone()).bind(head.version);
-        let query = query.bind(head.revision).bind(json::text(&head.tally)).bind(head.created_at.0);
-        if query.execute(self.connection()).await?.rows_affected() == 0 {
+        if !self.insert_head(head, definition.name.clone()).await? {
             return Ok(false);
         }
         self.insert_definition(head, definition).await?;
         Ok(true)
+    }
+
+    /// False if the name or the id is taken.
+    pub(super) async fn insert_head(&mut self, head: &Head, name: String) -> Result<bool> {
+        let sql = "INSERT INTO asktell_studies (id, name, version, revision, tally, memory, created_at) \
+                   VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING";
+        let query = sqlx::query(sql).bind(head.id).bind(name).bind(head.version);
+        let query = query.bind(head.revision).bind(json::text(&head.tally)).bind(head.created_at.0);
+        Ok(query.execute(self.connection()).await?.rows_affected() == 1)
     }
 
     pub async fn insert_definition(
