@@ -4,45 +4,60 @@
 
 use super::Term;
 use crate::space::squared_distance;
-use crate::surrogate::Outlook;
+use crate::surrogate::{Outlook, Standing};
 
-/// Where the wall starts, as a distance between features. Within half of it, no point is taken.
+/// Where the wall starts at most, as a distance between features.
 const RADIUS: f64 = 0.03;
 const HEIGHT: f64 = 30.0;
 
 pub struct Spacing<'a> {
-    pending: Vec<&'a [f64]>,
+    /// Each pending point and its squared radius.
+    balls: Vec<(&'a [f64], f64)>,
 }
 
 impl<'a> Spacing<'a> {
     /// `None` if nothing is pending.
     pub fn new(outlook: &'a Outlook) -> Option<Self> {
-        let pending = outlook.standings.iter().filter(|standing| standing.id.is_none());
-        let pending: Vec<&[f64]> = pending.map(|standing| &standing.features[..]).collect();
-        (!pending.is_empty()).then_some(Self { pending })
+        let (finished, pending): (Vec<&Standing>, Vec<&Standing>) =
+            outlook.standings.iter().partition(|standing| standing.id.is_some());
+        // Among close results the radius shrinks, or workers would keep each other off the peak.
+        let ball = |point: &&'a Standing| {
+            let near = finished
+                .iter()
+                .filter(|other| is_within(&other.features, &point.features, 2.0 * RADIUS));
+            let squares =
+                near.map(|other| squared_distance(&other.features, &point.features) / 4.0);
+            (&point.features[..], squares.fold(RADIUS * RADIUS, f64::min).max(1e-18))
+        };
+        (!pending.is_empty()).then(|| Self { balls: pending.iter().map(ball).collect() })
     }
 
+    /// Within half of a radius, no point is taken.
     pub fn allows(&self, features: &[f64]) -> bool {
-        self.pending.iter().all(|other| squared_distance(features, other) > RADIUS * RADIUS / 4.0)
+        self.balls.iter().all(|(centre, square)| squared_distance(features, centre) > square / 4.0)
     }
+}
+
+/// A test of each column, which rules most pairs out at the first.
+fn is_within(a: &[f64], b: &[f64], reach: f64) -> bool {
+    a.iter().zip(b).all(|(a, b)| (a - b).abs() < reach)
 }
 
 impl Term for Spacing<'_> {
     fn add_values(&mut self, features: &[f64], totals: &mut [f64]) {
-        for (point, total) in features.chunks(self.pending[0].len()).zip(totals) {
+        for (point, total) in features.chunks(self.balls[0].0.len()).zip(totals) {
             *total += self.add_gradient(point, &mut []);
         }
     }
 
     fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
-        let is_near =
-            |other: &&&[f64]| features.iter().zip(**other).all(|(x, p)| (x - p).abs() < RADIUS);
         let mut total = 0.0;
-        for other in self.pending.iter().filter(is_near) {
-            let depth = (1.0 - squared_distance(features, other) / (RADIUS * RADIUS)).max(0.0);
+        for (centre, square) in self.balls.iter().filter(|ball| is_within(features, ball.0, RADIUS))
+        {
+            let depth = (1.0 - squared_distance(features, centre) / square).max(0.0);
             total -= HEIGHT * depth * depth;
-            for (slope, (x, p)) in gradient.iter_mut().zip(features.iter().zip(*other)) {
-                *slope += 4.0 * HEIGHT * depth * (x - p) / (RADIUS * RADIUS);
+            for (slope, (x, p)) in gradient.iter_mut().zip(features.iter().zip(*centre)) {
+                *slope += 4.0 * HEIGHT * depth * (x - p) / square;
             }
         }
         total

@@ -227,6 +227,27 @@ fn a_batch_does_not_stake_everything_on_a_doubtful_region() {
 #[test]
 fn a_confident_model_still_spaces_its_batch() {
     let mut study = Study::new(3, json!({}));
-    study.run(30, 1, |x| vec![bowl(x)]);
-    assert!(closest_pair(&study.ask(8)) > 0.015);
+    study.fill(30, |x| vec![bowl(x)]);
+    assert!(closest_pair(&study.ask(8)) > 0.01);
+}
+
+#[test]
+fn workers_do_not_keep_each_other_off_the_peak() {
+    for seed in 0..20 {
+        let mut study = Study::new(1, json!({"seed": seed}));
+        let (mut running, mut nearest) = (std::collections::VecDeque::new(), f64::INFINITY);
+        for _ in 0..20 {
+            let point = study.ask(1).remove(0).point;
+            running.push_back((study.add(point.clone(), Outcome::Pending), point));
+            if running.len() == 2
+                && let Some((id, point)) = running.pop_front()
+            {
+                nearest = nearest.min((point.values()[0] - 0.3).abs());
+                let outcome =
+                    Outcome::Completed { values: vec![bowl(point.values())], stderr: Vec::new() };
+                study.history.set(&study.problem, id, point, outcome);
+            }
+        }
+        assert!(nearest < 1e-3, "seed {seed}: {nearest}");
+    }
 }
