@@ -7,6 +7,8 @@ on_both_databases!(
     an_excluded_trial_is_hidden_from_best,
     corrections_merge_by_key,
     a_state_can_be_corrected,
+    a_metric_is_corrected_once,
+    a_trial_that_no_longer_fits_stays_excluded,
     a_trial_with_a_retired_category_can_be_corrected,
 );
 
@@ -98,4 +100,28 @@ fn a_trial_with_a_retired_category_can_be_corrected(database: &Database) {
     study
         .patch("/trials/1", json!({"parameters": {"solvent": "watr"}}))
         .refused(422, "invalid", "water");
+}
+
+fn a_metric_is_corrected_once(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    study.load([(json!({"x": 0.1}), 1.0)]);
+    for field in ["values", "stderr"] {
+        let twice = format!(r#"{{"{field}": {{"loss": 2, "loss": 3}}}}"#);
+        study.send("PATCH", "/trials/1", &twice).refused(422, "invalid", "`loss` is given twice");
+    }
+}
+
+fn a_trial_that_no_longer_fits_stays_excluded(database: &Database) {
+    let server = database.serve();
+    let labels = json!([{"name": "x", "type": "categorical", "values": ["low", "high"]}]);
+    let study = server.create(json!({"parameters": labels}));
+    study.load([(json!({"x": "low"}), 1.0)]);
+    study.patch("/trials/1", json!({"excluded": true})).ok();
+    study
+        .patch("", json!({"parameters": [{"name": "x", "type": "float", "min": 0, "max": 1}]}))
+        .ok();
+    study.patch("/trials/1", json!({"excluded": false})).refused(422, "invalid", "label");
+    study.patch("/trials/1", json!({"excluded": false, "parameters": {"x": 0.2}})).ok();
+    assert_eq!(study.best()["id"], 1);
 }

@@ -202,7 +202,7 @@ const LARGE: Task =
 
 #[test]
 fn the_default_wins_at_10_000_results() {
-    LARGE.is_won_by(json!({}), 1.5);
+    LARGE.is_won_by(json!({}), 3.0);
 }
 
 #[test]

@@ -141,3 +141,15 @@ fn the_embedded_server_answers_nobody_else() {
     go(&database);
     run.end().ok();
 }
+
+#[test]
+fn a_refused_result_is_kept_and_does_not_stop_the_next_run() {
+    let database = Database::sqlite();
+    define(&database, json!({"budget": 1, "lease_seconds": 1}));
+    let too_many =
+        r#"printf '{"loss": 1'; for i in $(seq 300); do printf ', "m%s": 1' $i; done; echo '}'"#;
+    start(&database, &[], too_many).end().failed(1, "is kept in asktell-refused");
+    assert_eq!(unsent(&database), 0);
+    start(&database, &["--lease", "60"], "echo $1").end().ok();
+    assert_eq!(states(&trials(&database)), ["expired", "completed"]);
+}

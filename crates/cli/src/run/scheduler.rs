@@ -81,7 +81,7 @@ pub fn schedule(run: &Arc<Run>) -> anyhow::Result<()> {
         error: None,
         deadline: None,
     };
-    for (id, observation) in run.outbox.leftovers() {
+    for (id, observation) in run.outbox.leftovers()? {
         scheduler.deliver(id, observation);
     }
     // Those go first, or the places of their expired trials would be handed out again.

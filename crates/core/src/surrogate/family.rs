@@ -19,7 +19,7 @@ pub struct Family {
 }
 
 /// The models that a plan allows, the plainest first. Later ones only add to its hyperparameters.
-pub fn families(problem: &Problem) -> Vec<Family> {
+pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
     let (space, plan) = (problem.space(), problem.plan());
     if plan.kernel.value != KernelSpec::default() {
         let mut builder = Builder::new(space, plan);
@@ -29,9 +29,10 @@ pub fn families(problem: &Problem) -> Vec<Family> {
     let numeric: Vec<usize> =
         (0..space.columns().len()).filter(|&k| !space.columns()[k].categorical).collect();
     let categorical = space.columns().len() - numeric.len();
-    // Ripples only slow studies of several metrics down, and a few hundred inducing points or
-    // features cannot hold them.
-    let has_ripples = !numeric.is_empty() && problem.metrics().len() == 1 && !plan.summarizes();
+    // Ripples only slow studies of several metrics down. A few hundred inducing points or features
+    // cannot hold them, and among a selection of the best results they would pass luck off as detail.
+    let sees_all = !plan.summarizes() && trials <= plan.capacity;
+    let has_ripples = !numeric.is_empty() && problem.metrics().len() == 1 && sees_all;
     let family = |shape: Shape, sheared: bool| {
         let mut builder = Builder::new(space, plan);
         let mut parts = vec![builder.radial(shape, |_| true, true)];

@@ -66,7 +66,7 @@ pub struct Learner {
 
 impl Learner {
     pub fn new(problem: &Problem, trials: usize) -> Self {
-        let families = families(problem);
+        let families = families(problem, trials);
         let (models, handicaps) =
             families.into_iter().map(|family| (Arc::new(family.model), family.handicap)).unzip();
         Self {

@@ -95,7 +95,7 @@ impl<'a> Method<'a> {
         let (model, start) = if plan.model.value == ModelKind::Additive {
             groups::learn(notes, &mut occasion)
         } else {
-            let model = structure::families(self.problem).swap_remove(0).model;
+            let model = structure::families(self.problem, data.count()).swap_remove(0).model;
             let start = model.start();
             (Arc::new(model), start)
         };

@@ -14,28 +14,28 @@ use crate::{Problem, Rng};
 const SPARSE_FROM: usize = 20;
 
 /// The models that a plan allows. An additive one has each parameter in a group of its own.
-pub fn families(problem: &Problem) -> Vec<Family> {
+pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
     let (space, plan) = (problem.space(), problem.plan());
     let model = match (plan.model.value, Embedding::of(problem)) {
         (_, Some(embedding)) => embedded(problem, embedding),
         (ModelKind::DeepKernel, _) => deep(problem),
         (ModelKind::Additive, _) => additive(problem, &Vec::from_iter(0..space.len())),
-        _ if plan.inference.value == Inference::Mcmc => sampled(problem),
-        _ => return family::families(problem),
+        _ if plan.inference.value == Inference::Mcmc => sampled(problem, trials),
+        _ => return family::families(problem, trials),
     };
     vec![Family { model, handicap: 0.0 }]
 }
 
 /// Unless a kernel is given, a single one: the parts that `auto` adds to it compete for the same
 /// variance, which makes a chain three times as slow and the search no better.
-fn sampled(problem: &Problem) -> Model {
+fn sampled(problem: &Problem, trials: usize) -> Model {
     let (space, plan) = (problem.space(), problem.plan());
     let mut model = if plan.kernel.value == KernelSpec::default() {
         let mut builder = Builder::new(space, plan);
         let kernel = builder.radial(Shape::Matern52, |_| true, true);
         builder.finish(kernel, None)
     } else {
-        family::families(problem).swap_remove(0).model
+        family::families(problem, trials).swap_remove(0).model
     };
     if space.len() >= SPARSE_FROM {
         expect_sparsity(&mut model);

@@ -71,13 +71,13 @@ impl PartialSchema for Reading {
 impl ToSchema for Reading {}
 
 /// Reads values by metric. Of two for one metric, a plain map would silently keep the last.
-fn each_once<'de, D: Deserializer<'de>>(
+fn each_once<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
-) -> Result<BTreeMap<String, Reading>, D::Error> {
-    struct ByMetric;
+) -> Result<BTreeMap<String, T>, D::Error> {
+    struct ByMetric<T>(std::marker::PhantomData<T>);
 
-    impl<'de> Visitor<'de> for ByMetric {
-        type Value = BTreeMap<String, Reading>;
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for ByMetric<T> {
+        type Value = BTreeMap<String, T>;
 
         fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
             formatter.write_str("numbers by metric, such as {\"yield\": 0.5}")
@@ -95,7 +95,7 @@ fn each_once<'de, D: Deserializer<'de>>(
         }
     }
 
-    deserializer.deserialize_map(ByMetric)
+    deserializer.deserialize_map(ByMetric(std::marker::PhantomData))
 }
 
 /// How a trial ended.
@@ -137,7 +137,7 @@ pub struct Observation {
     #[serde(default, deserialize_with = "each_once")]
     pub values: BTreeMap<String, Reading>,
     /// The known noise of these results, by metric.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "each_once")]
     #[schema(value_type = BTreeMap<String, f64>)]
     pub stderr: Values,
     /// What was really run: all parameters for a result from elsewhere, else those that differ.
@@ -186,10 +186,10 @@ pub struct Correction {
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     pub value: Option<Reading>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "each_once")]
     #[schema(value_type = BTreeMap<String, Option<f64>>)]
     pub values: BTreeMap<String, Option<Reading>>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "each_once")]
     pub stderr: BTreeMap<String, Option<f64>>,
     #[serde(default)]
     #[schema(value_type = Object)]

@@ -100,7 +100,8 @@ impl Change for Advance {
             let last = trial.progress.get_or_insert_default();
             last.steps += u64::from(!is_repeat);
             limits::steps(last.steps)?;
-            if step >= last.step {
+            // What remained was worked out for the step at which the trial was stopped.
+            if step == last.step || step > last.step && last.remaining.is_empty() {
                 (last.step, last.values) = (step, measured.finite.clone());
             }
             let stopping = blueprint.definition.early_stopping;
