@@ -121,6 +121,7 @@ fn imports_all_or_nothing(database: &Database) {
         (without(12), 422, "invalid", "end: the lines above"),
         (FORMAT_1.repeat(2), 422, "invalid", "nothing may follow"),
         (changed("\"max\":5", "\"max\":0"), 422, "invalid", "definition.parameters[1].max"),
+        (changed("\"n\":2}", "\"n\":\"two\"}"), 422, "invalid", "line 4: trial.parameters"),
         (changed("\"key\":null", "\"key\":\"k\""), 422, "invalid", "earlier trial"),
         (changed("\"worker\":\"w\"", "\"worker\":\"\\u0000\""), 422, "invalid", "trial.worker"),
         (changed("{\"trial\":1,", "{\"trial\":9,"), 422, "invalid", "is trial 9"),

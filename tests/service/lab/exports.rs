@@ -7,6 +7,7 @@ on_both_databases!(
     an_export_fills_another_study,
     formulas_stay_text_and_come_back,
     an_export_takes_the_filters_of_the_list,
+    an_export_breaks_off_rather_than_drop_a_value,
 );
 
 fn definition(name: &str) -> Value {
@@ -160,4 +161,20 @@ fn an_export_takes_the_filters_of_the_list(database: &Database) {
     assert!(listed("state=expired").is_empty());
     study.get("/trials?format=csv&limit=5").refused(422, "invalid", "not paged");
     server.study("nobody").get("/trials?format=csv").refused(404, "not_found", "nobody");
+}
+
+fn an_export_breaks_off_rather_than_drop_a_value(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    // More than a page, and more than the buffers on the way can hold, so that the server has to wait.
+    let row = json!({"parameters": {"x": 0.5}, "value": 1, "metadata": {"a": "a".repeat(60_000)}});
+    study.post("/observe", json!({"observations": vec![row; 600]})).ok();
+    let is_whole_despite = |values: Value| {
+        let url = format!("{}/v1/studies/s/trials?format=csv", server.url);
+        let mut download = ureq::get(url).config().proxy(None).build().call().unwrap().into_body().into_reader();
+        study.post("/observe", json!({"parameters": {"x": 0.5}, "values": values})).ok();
+        std::io::copy(&mut download, &mut std::io::sink()).is_ok()
+    };
+    assert!(is_whole_despite(json!({"loss": 2})));
+    assert!(!is_whole_despite(json!({"loss": 2, "ph": 7})));
 }

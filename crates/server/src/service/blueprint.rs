@@ -55,6 +55,11 @@ impl Blueprint {
         }
     }
 
+    /// Whether a trial that should count has no place in the space.
+    pub(super) fn would_overlook(&self, trial: &Trial) -> bool {
+        !trial.excluded && self.problem.space().recall(&trial.parameters).is_none()
+    }
+
     /// What the optimiser should know of a trial, if anything.
     pub(super) fn lesson(&self, trial: &Trial) -> Option<(Point, Outcome)> {
         let by_metric = |values: &Values| -> Vec<f64> {

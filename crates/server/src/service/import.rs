@@ -10,7 +10,7 @@ use super::blueprint::show;
 use super::content::check_content;
 use super::lines::Lines;
 use super::studies::seeded;
-use super::{IdempotencyKey, Reply, Service};
+use super::{Blueprint, IdempotencyKey, Reply, Service};
 use crate::api::archive::{FORMAT, Header, Record, Step, Totals};
 use crate::api::{State, StudyDefinition, Trial};
 use crate::error::{Code, Error, Result};
@@ -99,6 +99,10 @@ fn read_header(line: &[u8]) -> Result<Header> {
     }
 }
 
+fn out_of_order() -> Error {
+    Error::invalid("definition", "must come before the trials")
+}
+
 /// Removes a staged study. If that fails, which is logged, a later import does it.
 async fn discard(store: &Store, id: i64) {
     let attempt = async {
@@ -150,28 +154,27 @@ impl Staged {
     }
 
     async fn fill(&mut self, name: &str, lines: &mut Lines) -> Result<()> {
-        let (mut unwritten, mut is_checked) = (0, false);
+        let (mut unwritten, mut blueprint) = (0, None);
         while let Some(line) = lines.next().await? {
             let record = json::parse(&line)?;
-            if !is_checked && !matches!(record, Record::Definition(_)) {
-                self.check_definition().await?;
-                is_checked = true;
+            if blueprint.is_none() && !matches!(record, Record::Definition(_)) {
+                blueprint = Some(self.check_definition().await?);
             }
-            match record {
-                Record::Definition(_) if is_checked => {
-                    return Err(Error::invalid("definition", "must come before the trials"));
-                }
-                Record::Definition(definition) => {
+            match (record, &blueprint) {
+                (Record::Definition(definition), None) => {
                     let definition = StudyDefinition { name: name.to_owned(), ..*definition };
                     self.add_definition(seeded(definition, &self.commit.head)).await?;
                 }
-                Record::Trial(trial) => self.add_trial(*trial).map_err(|e| e.under("trial"))?,
-                Record::Progress(step) => self.add_step(step).map_err(|e| e.under("progress"))?,
-                Record::End(totals) if totals != self.read => {
+                (Record::Definition(_), _) | (_, None) => return Err(out_of_order()),
+                (Record::Trial(trial), Some(blueprint)) => {
+                    self.add_trial(*trial, blueprint).map_err(|error| error.under("trial"))?
+                }
+                (Record::Progress(step), _) => self.add_step(step).map_err(|error| error.under("progress"))?,
+                (Record::End(totals), _) if totals != self.read => {
                     let message = format!("the lines above come to {}", json::text(&self.read));
                     return Err(Error::invalid("end", message));
                 }
-                Record::End(_) => {
+                (Record::End(_), _) => {
                     return match lines.next().await? {
                         Some(_) => Err(Error::invalid("", "nothing may follow the `end` line")),
                         None => Ok(()),
@@ -197,13 +200,12 @@ impl Staged {
     }
 
     /// Only the definition in force has to pass this release's checks.
-    async fn check_definition(&self) -> Result<()> {
-        let missing = || Error::invalid("definition", "must come before the trials");
-        let checked = self.service.compile(self.definition.clone().ok_or_else(missing)?).await;
-        checked.map(drop).map_err(|error| error.under("definition"))
+    async fn check_definition(&self) -> Result<Blueprint> {
+        let checked = self.service.compile(self.definition.clone().ok_or_else(out_of_order)?).await;
+        checked.map_err(|error| error.under("definition"))
     }
 
-    fn add_trial(&mut self, trial: Trial) -> Result<()> {
+    fn add_trial(&mut self, trial: Trial, blueprint: &Blueprint) -> Result<()> {
         self.read.trials += 1;
         if trial.id != self.read.trials {
             let message = format!("must be {}: ids count from 1 with no gap", self.read.trials);
@@ -214,6 +216,9 @@ impl Staged {
         limits::label("key", trial.key.as_deref())?;
         limits::lease(trial.lease_seconds)?;
         check_content(&trial)?;
+        if blueprint.would_overlook(&trial) {
+            return Err(Error::invalid("parameters", "a label stands where a number belongs"));
+        }
         if let Some(last) = &trial.progress {
             limits::step(last.step)
                 .and_then(|()| limits::steps(last.steps))

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::columns::Titles;
 use super::text::{needs_guard, trim};
 use crate::api::{Decimal, Metadata, Trial, TrialQuery};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::service::{Blueprint, Current, offload};
 use crate::{json, limits};
 
@@ -37,42 +37,61 @@ pub async fn export(
         let mut pages = study.clone().pages(filter.clone()).boxed();
         while let Some(trials) = pages.try_next().await? {
             offload(trials.len(), || trials.iter().for_each(|trial| survey.add(trial)));
-            limits::at_most("", survey.width(), limits::COLUMNS, "columns in a CSV export")?;
+            limits::at_most("", survey.names.count(), limits::COLUMNS, "columns in a CSV export")?;
         }
         layout.extend(&study, survey);
     }
     let header = stream::iter([Ok(layout.header())]);
-    let rows =
-        study.pages(filter).map_ok(move |trials| offload(trials.len(), || layout.rows(&trials)));
+    let rows = study.pages(filter).map(move |trials| {
+        let trials = trials?;
+        offload(trials.len(), || layout.check_columns(&trials).map(|()| layout.rows(&trials)))
+    });
     Ok(header.chain(rows).boxed())
 }
 
 /// The names that the trials hold, which need not be the study's present ones.
 #[derive(Default)]
 struct Survey {
-    parameters: BTreeSet<String>,
-    suggested: BTreeSet<String>,
-    values: BTreeSet<String>,
-    stderr: BTreeSet<String>,
+    names: Names,
     notes: BTreeSet<String>,
     has_unicode: bool,
 }
 
-impl Survey {
-    fn add(&mut self, trial: &Trial) {
-        fn note<'a>(set: &mut BTreeSet<String>, names: impl Iterator<Item = &'a String>) {
-            for name in names {
-                if !set.contains(name) {
-                    set.insert(name.clone());
-                }
-            }
+/// What needs a column of its own.
+#[derive(Default, Clone)]
+struct Names {
+    parameters: BTreeSet<String>,
+    suggested: BTreeSet<String>,
+    values: BTreeSet<String>,
+    stderr: BTreeSet<String>,
+}
+
+fn note<'a>(set: &mut BTreeSet<String>, names: impl Iterator<Item = &'a String>) {
+    for name in names {
+        if !set.contains(name) {
+            set.insert(name.clone());
         }
+    }
+}
+
+impl Names {
+    fn add(&mut self, trial: &Trial) {
         note(&mut self.parameters, trial.parameters.keys());
         note(&mut self.values, trial.values.keys());
         note(&mut self.stderr, trial.stderr.keys());
         let planned = trial.suggested.iter().flatten();
         let departed = planned.filter(|(name, value)| trial.parameters.get(*name) != Some(value));
         note(&mut self.suggested, departed.map(|(name, _)| name));
+    }
+
+    fn count(&self) -> usize {
+        self.parameters.len() + self.suggested.len() + self.values.len() + self.stderr.len()
+    }
+}
+
+impl Survey {
+    fn add(&mut self, trial: &Trial) {
+        self.names.add(trial);
         for (name, value) in &trial.metadata {
             let is_title = trim(name) == name && name.len() <= limits::NAME;
             if is_title && as_note(value).is_some() && self.notes.len() < NOTE_COLUMNS {
@@ -85,10 +104,6 @@ impl Survey {
         self.has_unicode = self.has_unicode
             || texts.any(|text| !text.is_ascii())
             || !(trial.metadata.is_empty() || json::text(&trial.metadata).is_ascii());
-    }
-
-    fn width(&self) -> usize {
-        self.parameters.len() + self.suggested.len() + self.values.len() + self.stderr.len()
     }
 }
 
@@ -121,7 +136,8 @@ struct Layout {
     fields: Vec<(String, Field)>,
     decimal: Decimal,
     has_unicode: bool,
-    is_worksheet: bool,
+    /// What an export has columns for. `None` in a worksheet.
+    exported: Option<Names>,
 }
 
 impl Layout {
@@ -138,15 +154,18 @@ impl Layout {
         let values =
             blueprint.definition.parameters.iter().flat_map(|spec| spec.values.iter().flatten());
         let has_unicode = values.filter_map(Value::as_str).any(|label| !label.is_ascii());
-        Self { fields, decimal, has_unicode, is_worksheet: true }
+        Self { fields, decimal, has_unicode, exported: None }
     }
 
     /// Adds the columns of an export.
-    fn extend(&mut self, study: &Current, mut survey: Survey) {
-        let problem = &study.blueprint.problem;
-        problem.space().names().for_each(|name| _ = survey.parameters.remove(name));
-        survey.values.retain(|name| !study.blueprint.declares(name));
-        survey.stderr.extend(problem.metrics().iter().cloned());
+    fn extend(&mut self, study: &Current, survey: Survey) {
+        let (problem, mut names) = (&study.blueprint.problem, survey.names);
+        names.parameters.extend(problem.space().names().map(String::from));
+        note(&mut names.values, problem.metrics().iter());
+        note(&mut names.stderr, problem.metrics().iter());
+        self.exported = Some(names.clone());
+        problem.space().names().for_each(|name| _ = names.parameters.remove(name));
+        names.values.retain(|name| !study.blueprint.declares(name));
         let named = |prefix: &'static str, names: BTreeSet<String>, field: fn(String) -> Field| {
             names.into_iter().map(move |name| (format!("{prefix}.{name}"), field(name)))
         };
@@ -160,16 +179,27 @@ impl Layout {
             ("metadata", Field::Metadata(survey.notes.clone())),
             ("exported_from", Field::Constant(super::origin(study))),
         ];
-        let fields = named("stderr", survey.stderr, Field::Stderr)
-            .chain(named("values", survey.values, Field::Value))
-            .chain(named("parameters", survey.parameters, Field::Parameter))
-            .chain(named("suggested", survey.suggested, Field::Suggested))
+        let fields = named("stderr", names.stderr, Field::Stderr)
+            .chain(named("values", names.values, Field::Value))
+            .chain(named("parameters", names.parameters, Field::Parameter))
+            .chain(named("suggested", names.suggested, Field::Suggested))
             .chain(named("metadata", survey.notes, Field::Note))
             .chain(fixed.map(|(title, field)| (title.to_owned(), field)));
         let titles = Titles::new(&study.blueprint);
         self.fields.extend(fields.map(|(title, field)| (titles.own(&title), field)));
         self.has_unicode |= survey.has_unicode;
-        self.is_worksheet = false;
+    }
+
+    /// A file that silently lacks a value is worse than none.
+    fn check_columns(&mut self, trials: &[Trial]) -> Result<()> {
+        let Some(names) = &mut self.exported else { return Ok(()) };
+        let before = names.count();
+        trials.iter().for_each(|trial| names.add(trial));
+        if names.count() > before {
+            let detail = "a trial gained a new column during the export; export it again";
+            return Err(Error::new(Code::VersionMismatch, detail));
+        }
+        Ok(())
     }
 
     /// Excel needs a byte-order mark to read UTF-8, and many scripts trip on one, so ASCII has none.
@@ -202,7 +232,7 @@ impl Layout {
         match field {
             Field::Trial => out.push_str(&trial.id.to_string()),
             Field::Parameter(name) => self.write_value(out, trial.parameters.get(name)?),
-            _ if self.is_worksheet => return None,
+            _ if self.exported.is_none() => return None,
             Field::Suggested(name) => self.write_value(out, trial.suggested.as_ref()?.get(name)?),
             Field::Value(name) => self.write_value(out, &(*trial.values.get(name)?).into()),
             Field::Stderr(name) => self.write_value(out, &(*trial.stderr.get(name)?).into()),
