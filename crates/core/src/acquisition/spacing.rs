@@ -3,12 +3,15 @@
 //! A model that is sure of its peak sees a gain in running the very same spot twice at once.
 
 use super::Term;
+use crate::math::sorted;
 use crate::space::squared_distance;
 use crate::surrogate::{Outlook, Standing};
 
 /// Where the wall starts at most, as a distance between features.
 const RADIUS: f64 = 0.03;
 const HEIGHT: f64 = 30.0;
+/// This many results near a pending point show that the search has closed in.
+const CROWD: usize = 3;
 
 pub struct Spacing<'a> {
     /// Each pending point and its squared radius.
@@ -24,10 +27,11 @@ impl<'a> Spacing<'a> {
         let ball = |point: &&'a Standing| {
             let near = finished
                 .iter()
-                .filter(|other| is_within(&other.features, &point.features, 2.0 * RADIUS));
+                .filter(|other| is_within(&other.features, &point.features, 3.0 * RADIUS));
             let squares =
-                near.map(|other| squared_distance(&other.features, &point.features) / 4.0);
-            (&point.features[..], squares.fold(RADIUS * RADIUS, f64::min).max(1e-18))
+                sorted(near.map(|other| squared_distance(&other.features, &point.features) / 9.0));
+            let square = squares.get(CROWD - 1).unwrap_or(&f64::INFINITY);
+            (&point.features[..], square.clamp(1e-18, RADIUS * RADIUS))
         };
         (!pending.is_empty()).then(|| Self { balls: pending.iter().map(ball).collect() })
     }
