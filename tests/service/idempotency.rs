@@ -11,6 +11,7 @@ on_both_databases!(
     a_key_belongs_to_one_request_and_one_study,
     errors_are_not_stored,
     every_post_takes_a_key,
+    a_key_is_kept_for_seven_days,
 );
 
 const KEY: &str = "Idempotency-Key";
@@ -116,4 +117,26 @@ fn every_post_takes_a_key(database: &Database) {
         assert_replays(&first, &send());
     }
     assert_eq!(server.study("s").trials().len(), 1);
+}
+
+fn a_key_is_kept_for_seven_days(database: &Database) {
+    let ask = |server: &Server, key| server.study("s").with(KEY, key).post("/suggest", json!({}));
+    let pass_hours = |hours: i64| {
+        let milliseconds = hours * 3_600_000;
+        database.execute(&format!(
+            "UPDATE asktell_replies SET created_at = created_at - {milliseconds}"
+        ));
+    };
+    let server = database.serve();
+    server.create(json!({}));
+    ask(&server, "older").ok();
+    pass_hours(2);
+    let newer = ask(&server, "newer");
+    pass_hours(7 * 24 - 1);
+    drop(server);
+    let server = database.serve();
+    eventually("the older key is forgotten", || {
+        ask(&server, "older").header("idempotent-replayed").is_none()
+    });
+    assert_replays(&newer, &ask(&server, "newer"));
 }

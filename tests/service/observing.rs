@@ -13,6 +13,7 @@ on_both_databases!(
     a_batch_is_stored_all_or_nothing,
     numbers_and_text_come_back_exactly,
     a_large_batch_is_stored_and_paged,
+    a_full_study_refuses_new_trials_but_takes_results,
 );
 
 fn with_density(server: &Server) -> Study {
@@ -253,4 +254,20 @@ fn a_large_batch_is_stored_and_paged(database: &Database) {
         after = page["next"].take();
     }
     assert!(read == told);
+}
+
+fn a_full_study_refuses_new_trials_but_takes_results(database: &Database) {
+    database.serve().create(json!({}));
+    database.execute(
+        r#"UPDATE asktell_studies SET tally = REPLACE(tally, '"last_id":0', '"last_id":999999')"#,
+    );
+    let server = database.serve();
+    let study = server.study("s");
+    let last = study.suggest(json!({})).remove(0);
+    assert_eq!(last["id"], 1_000_000);
+    let another = json!({"parameters": {"x": 0.5}, "value": 1});
+    study.post("/observe", another).refused(422, "invalid", "limit of 1000000 trials");
+    study.post("/suggest", json!({})).refused(422, "invalid", "limit of 1000000 trials");
+    study.tell(&last, 1.0);
+    assert_eq!(study.best()["id"], 1_000_000);
 }

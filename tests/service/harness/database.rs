@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use super::Server;
 
@@ -27,10 +27,15 @@ impl Database {
     /// A new schema in the database at `ASKTELL_TEST_POSTGRES_URL`.
     pub fn postgres() -> Self {
         let (base, schema) = (postgres_url(), unique_name());
-        execute(format!("CREATE SCHEMA {schema}")).expect("PostgreSQL should be running");
+        execute(&base, format!("CREATE SCHEMA {schema}")).expect("PostgreSQL should be running");
         let joint = if base.contains('?') { '&' } else { '?' };
         let url = format!("{base}{joint}options=-csearch_path%3D{schema}");
         Self { url, folder: scratch_folder(&schema), schema: Some(schema) }
+    }
+
+    /// For states that would take too long to reach through the service.
+    pub fn execute(&self, sql: &str) {
+        execute(&self.url, sql.into()).unwrap();
     }
 
     /// Starts a server. Each call gives another replica.
@@ -60,7 +65,7 @@ impl Database {
 impl Drop for Database {
     fn drop(&mut self) {
         if let Some(schema) = &self.schema
-            && let Err(error) = execute(format!("DROP SCHEMA {schema} CASCADE"))
+            && let Err(error) = execute(&postgres_url(), format!("DROP SCHEMA {schema} CASCADE"))
         {
             eprintln!("cannot drop {schema}: {error}");
         }
@@ -73,9 +78,10 @@ fn postgres_url() -> String {
         .expect("set ASKTELL_TEST_POSTGRES_URL, or run scripts/test.sh, which starts a PostgreSQL")
 }
 
-fn execute(sql: String) -> sqlx::Result<()> {
+fn execute(url: &str, sql: String) -> sqlx::Result<()> {
+    sqlx::any::install_default_drivers();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut connection = PgConnection::connect(&postgres_url()).await?;
+        let mut connection = AnyConnection::connect(url).await?;
         sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await?;
         connection.close().await
     })

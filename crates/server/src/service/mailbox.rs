@@ -63,3 +63,19 @@ impl<T> Mailbox<T> {
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Code;
+
+    #[test]
+    fn a_full_mailbox_is_busy_until_its_worker_takes_some() {
+        let mailbox = Mailbox::default();
+        assert!(mailbox.post(1..limits::WAITING) && mailbox.check_room().is_ok());
+        assert!(!mailbox.post([0]));
+        assert!(mailbox.check_room().is_err_and(|error| error.code == Code::Busy));
+        assert_eq!(mailbox.take(3, |_| 1), Some(vec![1, 2, 3]));
+        assert!(mailbox.check_room().is_ok());
+    }
+}

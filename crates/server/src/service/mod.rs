@@ -74,8 +74,9 @@ impl Service {
             }
         };
         let forget = async {
-            loop {
-                tokio::time::sleep(Duration::from_secs(600)).await;
+            // The first round comes soon, since a server may never run for long.
+            for seconds in std::iter::once(2).chain(std::iter::repeat(600)) {
+                tokio::time::sleep(Duration::from_secs(seconds)).await;
                 // A failure has been logged, and the next round makes up for it.
                 let _ = self.store.forget_old_replies().await;
             }
