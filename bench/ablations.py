@@ -22,6 +22,7 @@ ABLATIONS = {
     "no-main-effects": (FAMILY, "MOST_MAIN_EFFECTS: usize = 8", "MOST_MAIN_EFFECTS: usize = 0"),
     "no-rbf": (FAMILY, ", family(Shape::Rbf, false)]", "]"),
     "no-shear": (FAMILY, "MOST_SHEARED: usize = 10", "MOST_SHEARED: usize = 0"),
+    "no-strays": ("plan.rs", "allows_strays: is_auto", "allows_strays: false && is_auto"),
     "no-inset": ("suggest/choices.rs", "INSET: f64 = 0.7", "INSET: f64 = 1.0"),
     "no-guidance": ("plan.rs", "is_guided: is_auto", "is_guided: false && is_auto"),
     "no-noise-discount": ("acquisition/mod.rs", "WARINESS: f64 = 2.0", "WARINESS: f64 = 0.0"),

@@ -92,7 +92,10 @@ fn the_model_names_a_slip_until_it_is_corrected(database: &Database) {
     assert_eq!(study.get("/model").ok(), json!({"metrics": {}, "warnings": []}));
     study.load(spread(25).map(|(parameters, x)| (parameters, bowl(x))));
     study.load([(json!({"x": 140, "idle": 0.5}), 510_000.0)]);
-    let warnings = list(&study.get("/model").ok()["warnings"]);
+    study.suggest(json!({}));
+    let model = study.get("/model").ok();
+    assert_eq!(model["metrics"]["loss"]["set_aside"], json!([26]));
+    let warnings = list(&model["warnings"]);
     assert_eq!(
         (warnings.len(), &warnings[0]["code"], &warnings[0]["trial"]),
         (1, &json!("suspect_result"), &json!(26))
@@ -102,7 +105,7 @@ fn the_model_names_a_slip_until_it_is_corrected(database: &Database) {
     study.patch("/trials/26", json!({"value": 5100})).ok();
     let model = study.get("/model").ok();
     let loss = &model["metrics"]["loss"];
-    assert_eq!(model["warnings"], json!([]));
+    assert_eq!((&model["warnings"], &loss["set_aside"]), (&json!([]), &json!([])));
     assert!(number(&loss["importance"]["x"]) > 0.99);
     assert!(
         (number(&loss["importance"]["x"]) + number(&loss["importance"]["idle"]) - 1.0).abs() < 1e-9

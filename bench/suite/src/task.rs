@@ -26,6 +26,10 @@ pub struct Task {
     pub noise: f64,
     /// The share of results whose noise is [`OUTLIER_SIZE`] times larger.
     pub outliers: f64,
+    /// The share of experiments that go wrong unnoticed, and report a poor result.
+    pub flops: f64,
+    /// The share of results that are typed with the decimal point one place too far to the right.
+    pub slips: f64,
     /// Ask for this many, then tell them all.
     pub batch: usize,
     /// Keep this many pending, and finish one at random.
@@ -56,6 +60,8 @@ impl Task {
             candidates: Vec::new(),
             noise: 0.0,
             outliers: 0.0,
+            flops: 0.0,
+            slips: 0.0,
             batch: 1,
             workers: 1,
             tolerance: None,
@@ -109,6 +115,12 @@ impl Task {
         for value in &mut values[..self.objectives()] {
             let size = if draw.chance(self.outliers) { OUTLIER_SIZE } else { 1.0 };
             *value += size * self.noise * draw.normal();
+            if self.flops > 0.0 && draw.chance(self.flops) {
+                *value = (0..3).map(|_| self.value(&self.sample(draw))).fold(*value, f64::max);
+            }
+            if self.slips > 0.0 && draw.chance(self.slips) {
+                *value *= 10.0;
+            }
         }
         values
     }

@@ -60,6 +60,7 @@ pub fn recommend(
             let entry = &history.finished()[id];
             matches!(&entry.outcome, Outcome::Completed { .. })
                 && entry.utilities(problem).is_some()
+                && !outlook.strays.iter().any(|strays| strays.contains(id))
                 && seen.insert(&entry.point)
         })
         .collect();

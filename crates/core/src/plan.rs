@@ -52,6 +52,8 @@ pub struct Plan {
     pub capacity: usize,
     pub inference: Choice<Inference>,
     pub deterministic: bool,
+    /// Whether a result that the others contradict may be left out of the model.
+    pub allows_strays: bool,
     pub optimizer: Choice<Optimizer>,
 }
 
@@ -114,6 +116,9 @@ impl Plan {
                 "Priors keep the hyperparameters sensible while results are few.",
             ),
             deterministic: strategy.noise == Noise::None,
+            allows_strays: is_auto(&strategy.model)
+                && is_auto(&strategy.inference)
+                && is_auto(&strategy.noise),
             optimizer: choose(
                 strategy.optimizer,
                 Optimizer::Lbfgs,

@@ -89,6 +89,7 @@ interface MetricModel {
     noise_sd: number;
   };
   importance: Record<string, number>;
+  set_aside: number[];
   leave_one_out: {
     r2: number;
     rmse: number;

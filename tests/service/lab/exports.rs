@@ -171,7 +171,8 @@ fn an_export_breaks_off_rather_than_drop_a_value(database: &Database) {
     study.post("/observe", json!({"observations": vec![row; 600]})).ok();
     let is_whole_despite = |values: Value| {
         let url = format!("{}/v1/studies/s/trials?format=csv", server.url);
-        let mut download = ureq::get(url).config().proxy(None).build().call().unwrap().into_body().into_reader();
+        let mut download =
+            ureq::get(url).config().proxy(None).build().call().unwrap().into_body().into_reader();
         study.post("/observe", json!({"parameters": {"x": 0.5}, "values": values})).ok();
         std::io::copy(&mut download, &mut std::io::sink()).is_ok()
     };

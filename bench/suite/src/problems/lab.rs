@@ -96,6 +96,14 @@ pub fn response(d: usize, roughness: f64, noise: f64, budget: usize, draw: &mut 
     Task { noise, ..Task::single(cube(d, 0.0, 1.0), budget, f).searched(&[], draw).tolerance(0.5) }
 }
 
+/// A response in which more is better, or less, for `steady` of the factors throughout their range.
+pub fn trend(d: usize, steady: usize, noise: f64, budget: usize, draw: &mut Draw) -> Task {
+    let mut top = draw.uniforms(d, 0.1, 0.9);
+    top[..steady].copy_from_slice(&draw.uniforms(steady, 1.0, 1.3));
+    let task = Task::single(cube(d, 0.0, 1.0), budget, hill(top, 0.4, draw));
+    Task { noise, ..task.searched(&[], draw).scramble(draw).tolerance(0.5) }
+}
+
 /// Shares that sum to 1. The best blend often leaves a component out.
 pub fn mixture(d: usize, noise: f64, budget: usize, draw: &mut Draw) -> Task {
     let weights: Vec<f64> = draw.uniforms(d, 0.0, 1.0).into_iter().map(square).collect();

@@ -116,6 +116,10 @@ const NOISY: Group = &[
     ("wells3-20%", |d| wells(3, 50, d).noisy(0.2, d)),
     ("matern3-20%", |d| matern(3, 5, 0.5, 40, d).noisy(0.2, d)),
     ("wells4-outliers", |d| Task { outliers: 0.08, ..wells(4, 50, d).noisy(0.02, d) }),
+    ("response4-flops", |d| Task { flops: 0.08, ..lab::response(4, 0.4, 1.5, 40, d) }),
+    ("response4-slips", |d| Task { slips: 0.04, ..lab::response(4, 0.4, 1.5, 40, d) }),
+    ("hartmann3-flops", |d| Task { flops: 0.08, ..classic::hartmann3(d).noisy(0.01, d) }),
+    ("sphere5-flops", |d| Task { flops: 0.08, ..Sphere.task(5, 45, d).noisy(0.01, d) }),
 ];
 
 const EDGE: Group = &[
@@ -154,6 +158,9 @@ const LAB: Group = &[
     ("screen-sparse", |d| Task { noise: 2.0, ..lab::screen(&[8, 6, 5], &[4], 1.0, -3.0, d) }),
     ("response3", |d| lab::response(3, 0.8, 2.0, 25, d)),
     ("response5", |d| lab::response(5, 0.5, 4.0, 40, d)),
+    ("trend3", |d| lab::trend(3, 2, 3.0, 20, d)),
+    ("trend5", |d| lab::trend(5, 2, 4.0, 35, d)),
+    ("trend7", |d| lab::trend(7, 5, 2.0, 48, d).batch(4)),
     ("mixture3", |d| lab::mixture(3, 1.0, 20, d)),
     ("mixture6", |d| lab::mixture(6, 2.0, 40, d).batch(4)),
 ];

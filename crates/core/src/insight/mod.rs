@@ -47,6 +47,8 @@ pub struct Insight<'a> {
 pub struct MetricReport {
     /// How many results it is fitted to.
     pub results: usize,
+    /// The trials whose values it leaves out, because the other results contradict them.
+    pub set_aside: Vec<u64>,
     pub hyperparameters: Hyperparameters,
     /// By parameter: total Sobol indices of the predicted mean, scaled to sum to 1.
     pub importance: Vec<f64>,
@@ -85,6 +87,7 @@ impl<'a> Insight<'a> {
             let view = self.view(metric)?;
             Some(MetricReport {
                 results: view.trials.len(),
+                set_aside: self.outlook.strays[metric].clone(),
                 hyperparameters: self.hyperparameters(&view),
                 importance: self.importance(&view, &probes),
                 leave_one_out: self.leave_one_out(&view),

@@ -3,6 +3,7 @@
 //! Each round improves the leading family from where it was, and lets one challenger try to beat
 //! it: another family, or a fresh start. As results pile up, rounds become rarer.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -30,10 +31,13 @@ pub struct Lesson {
     /// By family, in thousandths.
     thetas: Vec<Vec<i32>>,
     leader: usize,
-    rounds: usize,
+    pub(super) rounds: usize,
     /// The finished trials at the last round, and the log likelihood per result then, in thousandths.
     trials: usize,
     fitness: i64,
+    /// The trials that are left out of the model.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) strays: Vec<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) notes: Option<Notes>,
 }
@@ -81,24 +85,38 @@ impl Learner {
 
     /// `None` if not even the prior's hyperparameters give a usable model.
     pub fn learn(&self, data: &Data, lesson: &mut Lesson) -> Option<Surrogate> {
+        Some(Surrogate::new(vec![self.fit(data, lesson)?]))
+    }
+
+    pub(super) fn fit(&self, data: &Data, lesson: &mut Lesson) -> Option<Fit> {
         let fits_models = lesson
             .thetas
             .iter()
             .map(Vec::len)
             .eq(self.models.iter().map(|model| model.hypers.len()));
         if !fits_models || lesson.leader >= self.models.len() {
-            *lesson = Lesson::default();
+            *lesson = Lesson { strays: std::mem::take(&mut lesson.strays), ..Lesson::default() };
         }
         let fit = self.reuse(data, lesson).or_else(|| {
             self.hold_round(data, lesson);
-            let fit = self.condition(data, lesson)?;
-            (lesson.trials, lesson.fitness) =
-                (self.trials, (1e3 * fit.log_likelihood / data.count() as f64) as i64);
-            Some(fit)
+            self.settle(data, lesson)
         });
-        let fit =
-            fit.or_else(|| Evidence::new(&self.models[0], data).into_fit(&self.models[0].start()))?;
-        Some(Surrogate::new(vec![fit]))
+        fit.or_else(|| Evidence::new(&self.models[0], data).into_fit(&self.models[0].start()))
+    }
+
+    /// Carries the leading family of a lesson over to slightly different data.
+    pub(super) fn refit(&self, data: &Data, lesson: &mut Lesson) -> Option<Fit> {
+        let theta = unpack(&lesson.thetas[lesson.leader]);
+        let (_, theta) = self.improve(&self.thinned(data), lesson.leader, theta, CHALLENGER_STEPS);
+        lesson.thetas[lesson.leader] = pack(&theta);
+        self.settle(data, lesson)
+    }
+
+    fn settle(&self, data: &Data, lesson: &mut Lesson) -> Option<Fit> {
+        let fit = self.condition(data, lesson)?;
+        (lesson.trials, lesson.fitness) =
+            (self.trials, (1e3 * fit.log_likelihood / data.count() as f64) as i64);
+        Some(fit)
     }
 
     fn condition(&self, data: &Data, lesson: &Lesson) -> Option<Fit> {
@@ -118,24 +136,34 @@ impl Learner {
         (shortfall < 5.0 + 0.05 * n).then_some(fit)
     }
 
+    /// Hyperparameters settle long before the posterior does, and each step costs n³.
+    fn thinned<'a>(&self, data: &'a Data) -> Cow<'a, Data> {
+        data.thinned(self.least_fitted.max(MOST_FITTED + data.width))
+    }
+
+    /// A better θ for a family, after its score.
+    fn improve(
+        &self,
+        data: &Data,
+        family: usize,
+        mut theta: Vec<f64>,
+        iterations: usize,
+    ) -> (f64, Vec<f64>) {
+        let stop = Stop { iterations, gradient: 0.02, gain: 0.02, first_step: 0.3 };
+        let score =
+            Evidence::new(&self.models[family], data).maximize(&mut theta, self.with_prior, stop);
+        (if score.is_nan() { f64::NEG_INFINITY } else { score - self.handicaps[family] }, theta)
+    }
+
     fn hold_round(&self, data: &Data, lesson: &mut Lesson) {
-        // Hyperparameters settle long before the posterior does, and each step costs n³.
-        let data = &*data.thinned(self.least_fitted.max(MOST_FITTED + data.width));
-        let improve = |family: usize, mut theta: Vec<f64>, iterations: usize| {
-            let stop = Stop { iterations, gradient: 0.02, gain: 0.02, first_step: 0.3 };
-            let score = Evidence::new(&self.models[family], data).maximize(
-                &mut theta,
-                self.with_prior,
-                stop,
-            );
-            (if score.is_nan() { f64::NEG_INFINITY } else { score - self.handicaps[family] }, theta)
-        };
+        let data = &*self.thinned(data);
         let count = self.models.len();
         let is_first = lesson.thetas.is_empty();
         if is_first {
             lesson.thetas = self.models.iter().map(|model| pack(&model.start())).collect();
         }
-        let (mut best, theta) = improve(
+        let (mut best, theta) = self.improve(
+            data,
             lesson.leader,
             unpack(&lesson.thetas[lesson.leader]),
             if is_first { FIRST_STEPS } else { LEADER_STEPS },
@@ -161,7 +189,7 @@ impl Learner {
                     .zip(unpack(&lesson.thetas[lesson.leader]))
                     .for_each(|(own, leaders)| *own = leaders);
             }
-            let (score, theta) = improve(family, start, CHALLENGER_STEPS);
+            let (score, theta) = self.improve(data, family, start, CHALLENGER_STEPS);
             if family != lesson.leader || score > best {
                 lesson.thetas[family] = pack(&theta);
             }

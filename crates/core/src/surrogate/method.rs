@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
-use super::{Learner, Lesson, Surrogate, groups, mcmc, structure};
+use super::results::{Results, Sample};
+use super::{Learner, Lesson, Surrogate, groups, mcmc, strays, structure};
 use crate::gp::{Data, Evidence, Fit, Model, fit_random_features, fit_sparse};
 use crate::space::squared_distance;
 use crate::strategy::{Inference, ModelKind};
@@ -61,6 +62,23 @@ impl<'a> Method<'a> {
             learner.least_fitted = LARGE_SAMPLE;
         }
         Self { problem, learner, out_of_time }
+    }
+
+    /// The trials that a metric's model is fitted to, and the model.
+    pub(super) fn learn_metric(
+        &self,
+        metric: usize,
+        results: &Results,
+        lesson: &mut Lesson,
+    ) -> Option<(Vec<u64>, Surrogate)> {
+        // A broken limit is never explained away.
+        let has_limit = self.problem.limits().iter().any(|limit| limit.metric == metric);
+        if self.problem.plan().allows_strays && !has_limit {
+            return strays::learn(&self.learner, results, lesson);
+        }
+        lesson.strays.clear();
+        let Sample { ids, data } = results.without(&[])?;
+        Some((ids, self.learn(&data, lesson)?))
     }
 
     /// `None` if no usable model is found, or if time runs out before all results are summed up.

@@ -7,7 +7,9 @@ mod mcmc;
 mod method;
 mod outlook;
 mod reach;
+mod results;
 mod selection;
+mod strays;
 mod structure;
 
 use serde::{Deserialize, Serialize};

@@ -2,6 +2,7 @@
 //! each known point stands.
 
 use super::reach::Reach;
+use super::results::{Known, Results};
 use super::selection::select;
 use super::{Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
@@ -34,12 +35,8 @@ pub struct Outlook<'a> {
     pub(super) reach: Option<Reach>,
     /// By metric, the trials that its model was fitted to, in the model's order.
     pub trials: Vec<Vec<u64>>,
-}
-
-struct Known<'a> {
-    id: u64,
-    entry: &'a Entry,
-    features: Vec<f64>,
+    /// By metric, the trials whose values its model has set aside.
+    pub strays: Vec<Vec<u64>>,
 }
 
 impl<'a> Outlook<'a> {
@@ -75,16 +72,19 @@ impl<'a> Outlook<'a> {
             standings: Vec::new(),
             reach: None,
             trials: Vec::new(),
+            strays: Vec::new(),
         };
         memory.metrics.resize_with(count, Default::default);
         // By trial and metric: what was measured, and what the model makes of it.
         let mut measured = vec![vec![f64::NAN; count]; known.len()];
         let mut estimated = measured.clone();
         for metric in 0..count {
-            let (rows, data) = metric_data(problem, taught, metric);
-            let ids: Vec<u64> = rows.iter().map(|&row| taught[row].id).collect();
-            let mut surrogate =
-                data.and_then(|data| outlook.learner.learn(&data, &mut memory.metrics[metric]));
+            let (results, lesson) =
+                (Results::new(problem, taught, metric), &mut memory.metrics[metric]);
+            let (ids, mut surrogate) =
+                outlook.learner.learn_metric(metric, &results, lesson).unzip();
+            let ids = ids.unwrap_or_default();
+            outlook.strays.push(lesson.strays.clone());
             for (row, trial) in known.iter().enumerate() {
                 if let Outcome::Completed { values, .. } = &trial.entry.outcome {
                     measured[row][metric] = values[metric];
@@ -202,43 +202,6 @@ impl<'a> Outlook<'a> {
         };
         self.metrics.iter().enumerate().map(predict).collect()
     }
-}
-
-/// The rows that have a value of this metric, and their data.
-fn metric_data(problem: &Problem, known: &[Known], metric: usize) -> (Vec<usize>, Option<Data>) {
-    let (sign, objective) = (problem.sign(metric), problem.objectives().get(metric));
-    let (mut rows, mut values, mut errors, mut stopped) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for (row, trial) in known.iter().enumerate() {
-        let (value, error) = match &trial.entry.outcome {
-            Outcome::Completed { values, stderr } => (values[metric], stderr.get(metric).copied()),
-            Outcome::Stopped { values } => (values[metric], None),
-            _ => continue,
-        };
-        if value.is_finite() {
-            rows.push(row);
-            values.push(sign * value);
-            errors.push(error.unwrap_or(f64::NAN));
-            stopped.push(matches!(trial.entry.outcome, Outcome::Stopped { .. }));
-        }
-    }
-    let focus = match (objective, problem.limits().iter().find(|limit| limit.metric == metric)) {
-        (Some(objective), _) => objective.target.map_or(Focus::Best, Focus::Target),
-        (None, limit) => Focus::Limit(
-            limit.map_or(0.0, |limit| if limit.high.is_finite() { limit.high } else { limit.low }),
-        ),
-    };
-    if focus == Focus::Best {
-        // An unfinished trial must not become the result to beat.
-        let completed =
-            values.iter().zip(&stopped).filter(|(_, stopped)| !**stopped).map(|(value, _)| *value);
-        if let Some(best) = completed.reduce(f64::max) {
-            values.iter_mut().for_each(|value| *value = value.min(best));
-        }
-    }
-    let features = rows.iter().flat_map(|&row| &known[row].features).copied().collect();
-    let data = Data::new(problem.space().columns().len(), features, &values, &errors, focus);
-    (rows, data)
 }
 
 /// Each trial's distance from the nearest with the other fate, negative if it failed. Plain ±1 would

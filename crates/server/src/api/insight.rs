@@ -52,6 +52,8 @@ pub struct ModelReport {
 pub struct MetricModel {
     /// How many results it is fitted to. In a large study, these are the most telling ones.
     pub results: usize,
+    /// The trials whose values it leaves out for now, because the other results contradict them.
+    pub set_aside: Vec<u64>,
     pub hyperparameters: Hyperparameters,
     /// By parameter: its total Sobol index under the predicted mean, scaled so that all sum to 1.
     pub importance: BTreeMap<String, f64>,

@@ -72,8 +72,7 @@ impl Change for Correct {
         trial.reason = edit.reason.clone().unwrap_or(trial.reason);
         trial.worker = edit.worker.clone().or(trial.worker);
         trial.excluded = edit.excluded.unwrap_or(trial.excluded);
-        if old.excluded && blueprint.would_overlook(&trial)
-        {
+        if old.excluded && blueprint.would_overlook(&trial) {
             let message = "the trial has a label where a parameter is now a number; correct its `parameters` too";
             return Err(Error::invalid("excluded", message).into());
         }

@@ -169,7 +169,9 @@ impl Staged {
                 (Record::Trial(trial), Some(blueprint)) => {
                     self.add_trial(*trial, blueprint).map_err(|error| error.under("trial"))?
                 }
-                (Record::Progress(step), _) => self.add_step(step).map_err(|error| error.under("progress"))?,
+                (Record::Progress(step), _) => {
+                    self.add_step(step).map_err(|error| error.under("progress"))?
+                }
                 (Record::End(totals), _) if totals != self.read => {
                     let message = format!("the lines above come to {}", json::text(&self.read));
                     return Err(Error::invalid("end", message));

@@ -71,9 +71,11 @@ fn named<T>(
 }
 
 fn metric_model(problem: &Problem, report: MetricReport) -> MetricModel {
-    let MetricReport { results, hyperparameters: fitted, importance, leave_one_out } = report;
+    let MetricReport { results, set_aside, hyperparameters: fitted, importance, leave_one_out } =
+        report;
     MetricModel {
         results,
+        set_aside,
         hyperparameters: Hyperparameters {
             kernel: fitted.kernel,
             length_scales: named(problem.space().names(), fitted.length_scales),

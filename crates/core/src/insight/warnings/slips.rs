@@ -37,7 +37,7 @@ fn corrections(value: f64) -> Vec<f64> {
 }
 
 impl Insight<'_> {
-    /// Results that stand apart from all others, and the one that the model predicts worst.
+    /// Results that stand apart from all others, and those that the model predicts worst or sets aside.
     fn suspects(&self, metric: usize, validation: &LeaveOneOut) -> BTreeSet<u64> {
         let mut results: Vec<(u64, f64)> = self.results(metric).collect();
         let mut suspects = BTreeSet::new();
@@ -56,6 +56,8 @@ impl Insight<'_> {
         }
         let worst = validation.points.iter().max_by(|a, b| a.z.abs().total_cmp(&b.z.abs()));
         suspects.extend(worst.filter(|point| point.z.abs() > 2.5).map(|point| point.trial));
+        let strays = self.outlook.strays[metric].iter();
+        suspects.extend(strays.filter(|&&id| self.measured(id, metric).is_some()));
         suspects
     }
 

@@ -22,6 +22,9 @@ export function validationChart(feed) {
     fill(
       note,
       `Leave-one-out R² ${r2.toFixed(2)} · error ${rounded(rmse, 3)} · ${percent(coverage)} inside their interval`,
+      model.set_aside.length > 0
+        ? ` · contradicted by the rest and set aside: trial ${model.set_aside.join(", ")}`
+        : "",
     );
     const ends = extent(points.flatMap(({ measured, mean }) => [measured, mean]));
     const [x, y] = ["measured", "predicted"].map((kind) =>

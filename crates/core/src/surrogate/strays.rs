@@ -1,0 +1,228 @@
+//! Sets aside results that the others contradict: an experiment that went wrong unnoticed, or a slip.
+//!
+//! A GP would explain one such result with much noise or short length scales, and so lose the detail
+//! in all the rest. Here a result is either the function's or a stray that could have any value in the
+//! range, and whichever account of the results is more probable is kept. No result is lost by it: a
+//! stray is judged again in every round.
+
+use super::Surrogate;
+use super::learn::{Learner, Lesson};
+use super::results::{Results, Sample};
+use crate::gp::Fit;
+use crate::math::normal::LN_SQRT_2PI;
+use crate::space::squared_distance;
+
+/// The log odds against a result being a stray.
+const ODDS: f64 = 8.0;
+/// Standard deviations from its prediction at which a result is worth a second fit.
+const SURPRISING: f64 = 2.3;
+/// How much more than was estimated that fit may gain, since the length scales can relax too.
+const LEEWAY: f64 = 9.0;
+const FEWEST_RESULTS: usize = 10;
+/// At most one result in this many is a stray.
+const RARITY: usize = 7;
+/// A surprisingly good result may be a discovery. It stands until this many results contradict it
+/// from within `NEARBY` of each range.
+const WITNESSES: usize = 2;
+const NEARBY: f64 = 0.1;
+const MOST_REVISIONS: usize = 3;
+
+/// A model of all results but the lesson's strays.
+struct Account {
+    lesson: Lesson,
+    sample: Sample,
+    fit: Fit,
+}
+
+/// The model, and the trials that it is fitted to. `lesson.strays` has the others.
+pub fn learn(
+    learner: &Learner,
+    results: &Results,
+    lesson: &mut Lesson,
+) -> Option<(Vec<u64>, Surrogate)> {
+    lesson.strays.retain(|&id| results.find(id).is_some());
+    let all = results.without(&[])?;
+    let judge = Judge { learner, results, log_range: all.data.range.ln() };
+    let sample = match results.without(&lesson.strays) {
+        Some(rest) if lesson.strays.len() <= results.count() / RARITY => rest,
+        _ => {
+            lesson.strays.clear();
+            all
+        }
+    };
+    let rounds = lesson.rounds;
+    let fit = learner.fit(&sample.data, lesson)?;
+    let mut account = Account { lesson: lesson.clone(), sample, fit };
+    // Between rounds, a stray can still be corrected, or borne out by a new result.
+    if lesson.rounds != rounds || !judge.plausible_strays(&account).is_empty() {
+        for _ in 0..MOST_REVISIONS {
+            let Some(better) = judge.revise(&account) else { break };
+            account = better;
+        }
+    }
+    *lesson = account.lesson;
+    lesson.strays.sort_unstable();
+    Some((account.sample.ids, Surrogate::new(vec![account.fit])))
+}
+
+struct Judge<'a> {
+    learner: &'a Learner,
+    results: &'a Results<'a>,
+    log_range: f64,
+}
+
+impl Judge<'_> {
+    /// A more probable account with more or fewer strays, if one is found.
+    fn revise(&self, account: &Account) -> Option<Account> {
+        let strays = &account.lesson.strays;
+        let suspects = self.suspects(account);
+        let more = (!suspects.is_empty()).then(|| [&strays[..], &suspects].concat());
+        // Hyperparameters learned without a stray are set against it, so each in turn gets a new fit.
+        let mut freed = self.plausible_strays(account);
+        if freed.is_empty() && !strays.is_empty() {
+            freed.push(strays[account.lesson.rounds % strays.len()]);
+        }
+        let fewer = (!freed.is_empty())
+            .then(|| strays.iter().copied().filter(|id| !freed.contains(id)).collect());
+        let rivals = [fewer, more].into_iter().flatten().filter_map(|strays: Vec<u64>| {
+            let sample = self.results.without(&strays)?;
+            let mut lesson = account.lesson.clone();
+            lesson.strays = strays;
+            let fit = self.learner.refit(&sample.data, &mut lesson)?;
+            Some(Account { lesson, sample, fit })
+        });
+        rivals.into_iter().find(|rival| self.log_probability(rival) > self.log_probability(account))
+    }
+
+    /// Of all the results in their own units, so that accounts can be compared.
+    fn log_probability(&self, Account { lesson, sample, fit }: &Account) -> f64 {
+        let theta = fit.posterior.theta();
+        fit.log_likelihood - sample.ids.len() as f64 * sample.data.range.ln()
+            + fit.posterior.model().log_prior(theta, &mut vec![0.0; theta.len()])
+            - lesson.strays.len() as f64 * (ODDS + self.log_range)
+    }
+
+    /// The results that might be likelier as strays, the likeliest first.
+    fn suspects(&self, Account { lesson, sample, fit }: &Account) -> Vec<u64> {
+        let (data, count) = (&sample.data, sample.ids.len() as f64);
+        let has_witnesses = |row: usize| {
+            let reach = NEARBY.powi(2) * data.width as f64;
+            let is_near = |&other: &usize| squared_distance(data.row(row), data.row(other)) < reach;
+            (0..data.count()).filter(is_near).count() > WITNESSES
+        };
+        let gain = |row: usize| {
+            let miss = fit.posterior.leave_one_out(row);
+            let z = miss.mean / miss.sd;
+            if z.abs() < SURPRISING || (z < 0.0 && !has_witnesses(row)) {
+                return None;
+            }
+            // As if the scale of the noise and signal were learned again without it.
+            let misfit = -0.5 * count * (1.0 - z * z / count).max(1e-3).ln();
+            let sd = miss.sd * fit.warp.stretch(fit.warp.inverse(fit.values[row]));
+            let gain = self.gain_as_stray(misfit, sd);
+            (gain > -LEEWAY).then_some((gain, sample.ids[row]))
+        };
+        if self.results.count() < FEWEST_RESULTS {
+            return Vec::new();
+        }
+        let mut suspects: Vec<(f64, u64)> = (0..data.count()).filter_map(gain).collect();
+        suspects.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let sure = suspects.iter().filter(|(gain, _)| *gain > 0.0).count();
+        suspects.truncate(sure.max(1).min(self.results.count() / RARITY - lesson.strays.len()));
+        suspects.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// The strays that the model of the other results explains as it is.
+    fn plausible_strays(&self, Account { lesson, fit, .. }: &Account) -> Vec<u64> {
+        let is_plausible = |&id: &u64| {
+            self.results.find(id).is_some_and(|result| {
+                let belief = fit.posterior.predictor().belief(result.features);
+                let sd = (belief.sd * belief.sd + fit.noise).sqrt();
+                let z = (fit.warp.forward(result.value) - belief.mean) / sd;
+                self.gain_as_stray(0.5 * z * z, sd * fit.warp.stretch(result.value)) < 0.0
+            })
+        };
+        lesson.strays.iter().copied().filter(is_plausible).collect()
+    }
+
+    /// The log odds of a stray against a normal density with this exponent and width.
+    fn gain_as_stray(&self, misfit: f64, sd: f64) -> f64 {
+        misfit + sd.ln() + LN_SQRT_2PI - self.log_range - ODDS
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use crate::testing::Study;
+    use crate::{Point, recommend};
+
+    fn hill(x: &[f64]) -> f64 {
+        let ripple = 0.3 * (1e4 * (x[0] + 3.0 * x[1])).sin();
+        90.0 - 100.0 * (x[0] - 0.6).powi(2) - 60.0 * (x[1] - 0.3).powi(2) + ripple
+    }
+
+    fn explored(fields: Value) -> Study {
+        let mut study = Study::new(2, fields);
+        study.fill(24, |x| vec![hill(x)]);
+        study
+    }
+
+    fn at(study: &Study, x0: f64, x1: f64) -> Point {
+        let settings = json!({"x0": x0, "x1": x1});
+        study.problem.space().read_legal(settings.as_object().unwrap()).unwrap()
+    }
+
+    fn strays(study: &Study) -> Vec<u64> {
+        study.outlook().strays.remove(0)
+    }
+
+    #[test]
+    fn a_flop_at_the_peak_is_set_aside_and_the_peak_is_still_found() {
+        for seed in 0..5 {
+            let mut study = explored(json!({"seed": seed}));
+            let flop = study.tell(at(&study, 0.6, 0.3), vec![20.0]);
+            let points = study.run(3, 1, |x| vec![hill(x)]);
+            assert_eq!(strays(&study), [flop]);
+            assert!(points.iter().any(|x| hill(x) > 89.0), "{points:?}");
+            let recommended = recommend(&study.problem, &study.history, &study.memory);
+            assert!(recommended.iter().all(|(id, _)| *id != flop));
+        }
+    }
+
+    #[test]
+    fn a_surprisingly_good_result_stands_until_its_neighbours_contradict_it() {
+        let mut study = explored(json!({}));
+        let claim = study.tell(at(&study, 0.02, 0.98), vec![320.0]);
+        assert!(strays(&study).is_empty());
+        study.run(8, 1, |x| vec![hill(x)]);
+        assert_eq!(strays(&study), [claim]);
+    }
+
+    #[test]
+    fn a_stray_returns_once_it_is_borne_out() {
+        let mut study = explored(json!({}));
+        let pit = study.tell(at(&study, 0.9, 0.9), vec![20.0]);
+        study.ask(1);
+        assert_eq!(strays(&study), [pit]);
+        for step in 1..=5 {
+            study.tell(at(&study, 0.9 + 0.002 * f64::from(step), 0.9), vec![20.0]);
+            study.ask(1);
+        }
+        assert!(strays(&study).iter().all(|&id| id < pit));
+    }
+
+    #[test]
+    fn every_result_counts_under_a_limit_a_named_model_or_no_noise() {
+        for fields in [
+            json!({"outcome_constraints": ["y >= 50"]}),
+            json!({"strategy": {"model": "exact"}}),
+            json!({"strategy": {"noise": "none"}}),
+        ] {
+            let mut study = explored(fields);
+            study.tell(at(&study, 0.6, 0.3), vec![20.0]);
+            assert_eq!(study.outlook().trials[0].len(), 25);
+        }
+    }
+}
