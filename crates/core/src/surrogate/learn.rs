@@ -105,9 +105,9 @@ impl Learner {
     }
 
     /// Carries the leading family of a lesson over to slightly different data.
-    pub(super) fn refit(&self, data: &Data, lesson: &mut Lesson) -> Option<Fit> {
+    pub(super) fn refit(&self, data: &Data, lesson: &mut Lesson, steps: usize) -> Option<Fit> {
         let theta = unpack(&lesson.thetas[lesson.leader]);
-        let (_, theta) = self.improve(&self.thinned(data), lesson.leader, theta, CHALLENGER_STEPS);
+        let (_, theta) = self.improve(&self.thinned(data), lesson.leader, theta, steps);
         lesson.thetas[lesson.leader] = pack(&theta);
         self.settle(data, lesson)
     }

@@ -16,7 +16,7 @@ use crate::space::squared_distance;
 const ODDS: f64 = 8.0;
 /// Standard deviations from its prediction at which a result is worth a second fit.
 const SURPRISING: f64 = 2.3;
-/// How much more than was estimated that fit may gain, since the length scales can relax too.
+/// How much more than was estimated that fit may gain among few results, since the length scales can relax too.
 const LEEWAY: f64 = 9.0;
 const FEWEST_RESULTS: usize = 10;
 /// At most one result in this many is a stray.
@@ -25,7 +25,8 @@ const RARITY: usize = 7;
 /// from within `NEARBY` of each range.
 const WITNESSES: usize = 2;
 const NEARBY: f64 = 0.1;
-const MOST_REVISIONS: usize = 3;
+/// Among more results, each has less sway over the hyperparameters, and a fit is dearer.
+const FEW: usize = 80;
 
 /// A model of all results but the lesson's strays.
 struct Account {
@@ -43,22 +44,29 @@ pub fn learn(
     lesson.strays.retain(|&id| results.find(id).is_some());
     let all = results.without(&[])?;
     let judge = Judge { learner, results, log_range: all.data.range.ln() };
-    let sample = match results.without(&lesson.strays) {
-        Some(rest) if lesson.strays.len() <= results.count() / RARITY => rest,
-        _ => {
-            lesson.strays.clear();
-            all
+    let sample = match lesson.strays.len() {
+        0 => all,
+        strays => {
+            let rest = results.without(&lesson.strays);
+            rest.filter(|_| strays <= results.count() / RARITY).unwrap_or_else(|| {
+                lesson.strays.clear();
+                all
+            })
         }
     };
     let rounds = lesson.rounds;
     let fit = learner.fit(&sample.data, lesson)?;
     let mut account = Account { lesson: lesson.clone(), sample, fit };
-    // Between rounds, a stray can still be corrected, or borne out by a new result.
-    if lesson.rounds != rounds || !judge.plausible_strays(&account).is_empty() {
-        for _ in 0..MOST_REVISIONS {
-            let Some(better) = judge.revise(&account) else { break };
-            account = better;
-        }
+    // At any time, a stray can be corrected, or borne out by a new result.
+    let freed = judge.plausible_strays(&account);
+    if !freed.is_empty() {
+        lesson.strays.retain(|id| !freed.contains(id));
+        let sample = results.without(&lesson.strays)?;
+        let fit = learner.fit(&sample.data, lesson)?;
+        account = Account { lesson: lesson.clone(), sample, fit };
+    }
+    if account.lesson.rounds != rounds {
+        account = judge.review(account);
     }
     *lesson = account.lesson;
     lesson.strays.sort_unstable();
@@ -72,26 +80,38 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// A more probable account with more or fewer strays, if one is found.
-    fn revise(&self, account: &Account) -> Option<Account> {
-        let strays = &account.lesson.strays;
-        let suspects = self.suspects(account);
-        let more = (!suspects.is_empty()).then(|| [&strays[..], &suspects].concat());
+    fn has_few(&self) -> bool {
+        self.results.count() <= FEW
+    }
+
+    /// The most probable account that a few changes of the strays lead to.
+    fn review(&self, mut account: Account) -> Account {
         // Hyperparameters learned without a stray are set against it, so each in turn gets a new fit.
-        let mut freed = self.plausible_strays(account);
-        if freed.is_empty() && !strays.is_empty() {
-            freed.push(strays[account.lesson.rounds % strays.len()]);
+        let mut fewer = account.lesson.strays.clone();
+        if !fewer.is_empty() {
+            fewer.remove(account.lesson.rounds % fewer.len());
+            account = self.better(&account, fewer).unwrap_or(account);
         }
-        let fewer = (!freed.is_empty())
-            .then(|| strays.iter().copied().filter(|id| !freed.contains(id)).collect());
-        let rivals = [fewer, more].into_iter().flatten().filter_map(|strays: Vec<u64>| {
-            let sample = self.results.without(&strays)?;
-            let mut lesson = account.lesson.clone();
-            lesson.strays = strays;
-            let fit = self.learner.refit(&sample.data, &mut lesson)?;
-            Some(Account { lesson, sample, fit })
-        });
-        rivals.into_iter().find(|rival| self.log_probability(rival) > self.log_probability(account))
+        // One stray can hide another.
+        for _ in 0..if self.has_few() { 3 } else { 1 } {
+            let suspects = self.suspects(&account);
+            let more =
+                (!suspects.is_empty()).then(|| [&account.lesson.strays[..], &suspects].concat());
+            let Some(better) = more.and_then(|more| self.better(&account, more)) else { break };
+            account = better;
+        }
+        account
+    }
+
+    /// The account with these strays, if it is the more probable.
+    fn better(&self, account: &Account, strays: Vec<u64>) -> Option<Account> {
+        let sample = self.results.without(&strays)?;
+        let mut lesson = account.lesson.clone();
+        lesson.strays = strays;
+        let fit =
+            self.learner.refit(&sample.data, &mut lesson, if self.has_few() { 16 } else { 5 })?;
+        let rival = Account { lesson, sample, fit };
+        (self.log_probability(&rival) > self.log_probability(account)).then_some(rival)
     }
 
     /// Of all the results in their own units, so that accounts can be compared.
@@ -120,7 +140,7 @@ impl Judge<'_> {
             let misfit = -0.5 * count * (1.0 - z * z / count).max(1e-3).ln();
             let sd = miss.sd * fit.warp.stretch(fit.warp.inverse(fit.values[row]));
             let gain = self.gain_as_stray(misfit, sd);
-            (gain > -LEEWAY).then_some((gain, sample.ids[row]))
+            (gain > if self.has_few() { -LEEWAY } else { 0.0 }).then_some((gain, sample.ids[row]))
         };
         if self.results.count() < FEWEST_RESULTS {
             return Vec::new();
