@@ -21,8 +21,8 @@ const LEEWAY: f64 = 9.0;
 const FEWEST_RESULTS: usize = 10;
 /// At most one result in this many is a stray.
 const RARITY: usize = 7;
-/// A surprisingly good result may be a discovery. It stands until this many results contradict it
-/// from within `NEARBY` of each range.
+/// A surprisingly good result may be a discovery. It stands until this many later results
+/// contradict it from within `NEARBY` of each range.
 const WITNESSES: usize = 2;
 const NEARBY: f64 = 0.1;
 /// Among more results, each has less sway over the hyperparameters, and a fit is dearer.
@@ -128,7 +128,7 @@ impl Judge<'_> {
         let has_witnesses = |row: usize| {
             let reach = NEARBY.powi(2) * data.width as f64;
             let is_near = |&other: &usize| squared_distance(data.row(row), data.row(other)) < reach;
-            (0..data.count()).filter(is_near).count() > WITNESSES
+            (row + 1..data.count()).filter(is_near).count() >= WITNESSES
         };
         let gain = |row: usize| {
             let miss = fit.posterior.leave_one_out(row);
@@ -212,8 +212,11 @@ mod tests {
     }
 
     #[test]
-    fn a_surprisingly_good_result_stands_until_its_neighbours_contradict_it() {
+    fn a_surprisingly_good_result_stands_until_it_has_been_followed_up() {
         let mut study = explored(json!({}));
+        for (x0, x1) in [(0.05, 0.9), (0.1, 0.95)] {
+            study.tell(at(&study, x0, x1), vec![hill(&[x0, x1])]);
+        }
         let claim = study.tell(at(&study, 0.02, 0.98), vec![320.0]);
         assert!(strays(&study).is_empty());
         study.run(8, 1, |x| vec![hill(x)]);
