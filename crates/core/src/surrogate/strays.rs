@@ -55,15 +55,12 @@ pub fn learn(
         }
     };
     let rounds = lesson.rounds;
-    let fit = learner.fit(&sample.data, lesson)?;
-    let mut account = Account { lesson: lesson.clone(), sample, fit };
+    let mut account = judge.account(sample, lesson)?;
     // At any time, a stray can be corrected, or borne out by a new result.
     let freed = judge.plausible_strays(&account);
     if !freed.is_empty() {
         lesson.strays.retain(|id| !freed.contains(id));
-        let sample = results.without(&lesson.strays)?;
-        let fit = learner.fit(&sample.data, lesson)?;
-        account = Account { lesson: lesson.clone(), sample, fit };
+        account = judge.account(results.without(&lesson.strays)?, lesson)?;
     }
     if account.lesson.rounds != rounds {
         account = judge.review(account);
@@ -80,6 +77,11 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    fn account(&self, sample: Sample, lesson: &mut Lesson) -> Option<Account> {
+        let fit = self.learner.fit(&sample.data, lesson)?;
+        Some(Account { lesson: lesson.clone(), sample, fit })
+    }
+
     fn has_few(&self) -> bool {
         self.results.count() <= FEW
     }

@@ -90,7 +90,7 @@ fn replaced(old: &StudyDefinition, fields: &Settings) -> Result<StudyDefinition>
 
 /// Carries the trials so far over to a new list of parameters.
 struct Filler<'a> {
-    space: &'a Space,
+    blueprint: &'a Blueprint,
     /// The new parameters, and their values in the trials so far.
     added: Vec<(&'a ParameterSpec, Option<&'a Value>)>,
 }
@@ -119,7 +119,7 @@ impl<'a> Filler<'a> {
         }
         let added =
             specs.iter().filter(is_added).map(|spec| (spec, backfill.get(&spec.name))).collect();
-        Ok(Self { space: blueprint.problem.space(), added })
+        Ok(Self { blueprint, added })
     }
 
     async fn fill_all(&self, session: &mut Session, head: Head, commit: &mut Commit) -> Result<()> {
@@ -160,7 +160,7 @@ impl<'a> Filler<'a> {
             }
             changed = true;
         }
-        if self.space.recall(&trial.parameters).is_none() && !trial.excluded {
+        if self.blueprint.would_overlook(trial) {
             let message = format!(
                 "trial {id} has a label where a parameter would now be a number; add that parameter under a new name"
             );
