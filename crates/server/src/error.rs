@@ -20,6 +20,8 @@ pub enum Code {
     Timeout,
     DefinitionConflict,
     ResultConflict,
+    WrongTrial,
+    RepeatedRows,
     KeyConflict,
     NotStarted,
     BudgetReached,
@@ -132,8 +134,8 @@ impl Error {
             BudgetReached | SpaceExhausted if self.retry_after.is_some() => {
                 StatusCode::TOO_MANY_REQUESTS
             }
-            DefinitionConflict | ResultConflict | KeyConflict | NotStarted | BudgetReached
-            | SpaceExhausted => StatusCode::CONFLICT,
+            DefinitionConflict | ResultConflict | WrongTrial | RepeatedRows | KeyConflict
+            | NotStarted | BudgetReached | SpaceExhausted => StatusCode::CONFLICT,
             VersionMismatch => StatusCode::PRECONDITION_FAILED,
             TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Invalid | IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,

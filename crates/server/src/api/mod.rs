@@ -6,6 +6,7 @@ mod observation;
 mod sheet;
 mod study;
 mod suggestion;
+pub mod ticket;
 mod time;
 mod trial;
 

@@ -129,6 +129,8 @@ impl From<Ending> for State {
 #[schema(examples(json!({"trial": 1, "value": 7.5})))]
 pub struct Observation {
     pub trial: Option<u64>,
+    /// The trial's `ticket`. If it has another, nothing is stored.
+    pub ticket: Option<String>,
     /// The result, for a study with one objective.
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
@@ -154,6 +156,8 @@ pub struct Observation {
     pub metadata: Metadata,
     #[serde(skip)]
     pub restored: Option<super::Restored>,
+    #[serde(skip)]
+    pub file_rows: Option<u64>,
 }
 
 /// Stored all or nothing.
@@ -176,6 +180,8 @@ pub enum ObserveRequest {
 pub struct Recorded {
     #[schema(value_type = Vec<Trial>)]
     pub trials: Vec<Arc<Trial>>,
+    /// How many of them this request added to the study.
+    pub added: u64,
     pub warnings: Vec<String>,
 }
 
@@ -183,6 +189,8 @@ pub struct Recorded {
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Correction {
+    /// The trial's `ticket`. If it has another, nothing is stored.
+    pub ticket: Option<String>,
     #[serde(default, deserialize_with = "present")]
     #[schema(nullable = false)]
     pub value: Option<Reading>,
@@ -219,6 +227,8 @@ pub struct Corrected {
 #[serde(deny_unknown_fields)]
 #[schema(examples(json!({"step": 3, "value": 0.4})))]
 pub struct Progress {
+    /// The trial's `ticket`. If it has another, nothing is stored.
+    pub ticket: Option<String>,
     /// The epoch, or any count that grows. A repeated step overwrites.
     pub step: Option<u64>,
     #[serde(default, deserialize_with = "present")]

@@ -26,6 +26,14 @@ pub enum Percent {
     Fraction,
 }
 
+/// Whether rows that equal earlier results were sent before (`skip`) or are replicates (`add`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Repeats {
+    Skip,
+    Add,
+}
+
 #[derive(Clone, Copy, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -51,6 +59,9 @@ pub struct SheetQuery {
     /// Settles CSV cells such as `45%`.
     #[param(inline)]
     pub percent: Option<Percent>,
+    /// Settles CSV rows that equal results in the study.
+    #[param(inline)]
+    pub repeats: Option<Repeats>,
 }
 
 /// Marks a new trial whose parameters the CSV reader has checked, as they may hold retired categories.

@@ -43,6 +43,15 @@ pub struct StudyDefinition {
     pub metadata: Metadata,
 }
 
+impl StudyDefinition {
+    /// The objectives and the metrics of the outcome constraints, without compiling the rules.
+    pub fn metrics(&self) -> Vec<String> {
+        let objectives = self.objectives.iter().map(|objective| objective.name.clone());
+        let bounded = super::OutcomeBound::all(&self.outcome_constraints);
+        objectives.chain(bounded.into_iter().map(|bound| bound.metric)).collect()
+    }
+}
+
 /// Each field given replaces the old one, and `null` restores its default.
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -135,6 +144,11 @@ pub struct Counts {
 }
 
 impl Counts {
+    pub fn total(&self) -> u64 {
+        let Self { queued, pending, completed, failed, stopped, abandoned, expired } = self;
+        queued + pending + completed + failed + stopped + abandoned + expired
+    }
+
     pub fn of(&mut self, state: State) -> &mut u64 {
         match state {
             State::Queued => &mut self.queued,

@@ -1,5 +1,6 @@
 //! A trial, in the one shape that every route shows and the database stores.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use asktell_core::Prediction;
@@ -7,7 +8,7 @@ use asktell_core::space::Settings;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Metadata, Time, Values};
+use super::{Metadata, Time, Values, ticket};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -80,8 +81,12 @@ pub fn estimates(
 /// One evaluation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Trial {
-    /// Counts from 1 within the study.
+    /// Counts up within the study.
     pub id: u64,
+    /// No other trial has it. Send it with each result, and the result cannot reach another trial.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub ticket: String,
     pub state: State,
     /// What to run, or what was really run.
     #[schema(value_type = Object)]
@@ -101,6 +106,16 @@ pub struct Trial {
     pub reason: Option<String>,
     /// The model and `best` ignore it.
     pub excluded: bool,
+    /// Its parameters may be run now, allowing for measuring error. Otherwise it is never the best.
+    #[serde(default)]
+    #[schema(required = true)]
+    pub legal: bool,
+    /// The metrics whose values the model leaves out for now, because other results contradict them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<String>,
+    /// If it came from a CSV file with neither `trial` nor `key`: how many such rows the file had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file_rows: Option<u64>,
     pub worker: Option<String>,
     pub key: Option<String>,
     #[schema(value_type = Object)]
@@ -154,6 +169,7 @@ impl Trial {
     pub fn new(id: u64, state: State, source: Source, parameters: Settings, now: Time) -> Self {
         Self {
             id,
+            ticket: ticket::draw(),
             state,
             parameters,
             suggested: None,
@@ -164,6 +180,9 @@ impl Trial {
             missing: Vec::new(),
             reason: None,
             excluded: false,
+            legal: true,
+            set_aside: Vec::new(),
+            file_rows: None,
             worker: None,
             key: None,
             metadata: Metadata::new(),
@@ -176,6 +195,24 @@ impl Trial {
             updated_at: now,
             history: Vec::new(),
         }
+    }
+
+    /// Schema 1 and export format 1 may hold trials with no ticket of their own.
+    pub fn ticket(&self) -> Cow<'_, str> {
+        match self.ticket.as_str() {
+            "" => ticket::derive(self.id, self.created_at).into(),
+            own => own.into(),
+        }
+    }
+
+    /// In any letter case, which a spreadsheet may change.
+    pub fn has_ticket(&self, ticket: &str) -> bool {
+        self.ticket().eq_ignore_ascii_case(ticket)
+    }
+
+    /// Whether an observation could still give it a result, or more of one. `missing` must be current.
+    pub fn is_unfinished(&self) -> bool {
+        !matches!(self.state, State::Completed | State::Failed) || !self.missing.is_empty()
     }
 
     pub fn takes_budget(&self) -> bool {

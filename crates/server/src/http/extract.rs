@@ -13,7 +13,7 @@ use super::App;
 use crate::auth::Caller;
 use crate::error::{Code, Error, Result};
 use crate::serve::Patience;
-use crate::service::{IdempotencyKey, offload};
+use crate::service::{IdempotencyKey, Precondition, offload};
 use crate::{api, json, limits};
 
 /// The `{name}` of the path.
@@ -49,6 +49,20 @@ impl FromRequestParts<App> for TrialId {
         let refuse =
             |_| Error::new(Code::NotFound, format!("there is no trial {id:?}; ids count from 1"));
         id.parse().map(Self).map_err(refuse)
+    }
+}
+
+impl FromRequestParts<App> for Precondition {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        let mut tags = Vec::new();
+        for line in parts.headers.get_all(header::IF_MATCH) {
+            // A proxy that compresses replies marks their tags as weak.
+            let bare = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').to_owned();
+            tags.extend(String::from_utf8_lossy(line.as_bytes()).split(',').map(bare));
+        }
+        Ok(Self(Some(tags).filter(|tags| !tags.is_empty() && tags != &["*"])))
     }
 }
 

@@ -102,6 +102,13 @@ pub fn ok(rows: usize, body: &impl Serialize) -> Reply {
     offload(rows, || Reply::new(200, body))
 }
 
+/// A 200 with the `ETag` that `If-Match` takes.
+fn tagged(tag: &str, body: &impl Serialize) -> Response {
+    let headers =
+        [(header::ETAG, format!("\"{tag}\"")), (header::CACHE_CONTROL, "no-store".into())];
+    (headers, ok(1, body)).into_response()
+}
+
 impl IntoResponse for Reply {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::OK);

@@ -34,8 +34,8 @@ pub async fn observe(
         let file = (&body.bytes[..], csv::charset(&body.headers));
         return sheet::import(&app.service, &name, file, options, key).await;
     }
-    if options.decimal.is_some() || options.percent.is_some() {
-        return Err(Error::invalid("", "`decimal` and `percent` are for a CSV body"));
+    if options.decimal.is_some() || options.percent.is_some() || options.repeats.is_some() {
+        return Err(Error::invalid("", "`decimal`, `percent` and `repeats` are for a CSV body"));
     }
     app.service.observe(&name, read_json(&body)?, key).await
 }

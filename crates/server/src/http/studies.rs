@@ -1,17 +1,17 @@
 //! Routes for studies as a whole.
 
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::StatusCode;
+use axum::response::Response;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::extract::{NoQuery, Payload, Query, StudyName};
-use super::{App, ok};
+use super::{App, ok, tagged};
 use crate::api::{DryRun, NotCreated, PageQuery, Study, StudyDefinition, StudyEdit, StudyPage};
 use crate::auth::{Caller, Role};
-use crate::error::{Error, Result};
-use crate::service::Reply;
+use crate::error::Result;
+use crate::service::{Precondition, Reply};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -72,7 +72,7 @@ pub async fn get_study(
     _: Query<NoQuery>,
 ) -> Result<Response> {
     caller.require(Role::Reader, &name)?;
-    Ok(tagged(&app.service.current(&name).await?.show()))
+    Ok(tagged_study(&app.service.current(&name).await?.show()))
 }
 
 /// Edit or pause a study
@@ -87,42 +87,29 @@ pub async fn edit_study(
     caller: Caller,
     StudyName(name): StudyName,
     _: Query<NoQuery>,
+    precondition: Precondition,
     body: Payload,
 ) -> Result<Response> {
     caller.require(Role::Admin, &name)?;
-    let expected = expected_versions(&body.headers)?;
-    Ok(tagged(&app.service.edit(&name, body.json()?, expected.as_deref()).await?))
+    Ok(tagged_study(&app.service.edit(&name, body.json()?, &precondition).await?))
 }
 
 /// Delete a study and its trials
-#[utoipa::path(delete, path = "/v1/studies/{name}", tag = "studies", responses((status = 204, description = "Deleted.")))]
+#[utoipa::path(delete, path = "/v1/studies/{name}", tag = "studies",
+    params(("If-Match" = Option<String>, Header, nullable = false, description = "Delete only this `version`; else 412.")),
+    responses((status = 204, description = "Deleted.")),
+)]
 pub async fn delete_study(
     State(app): State<App>,
     caller: Caller,
     StudyName(name): StudyName,
     _: Query<NoQuery>,
+    precondition: Precondition,
 ) -> Result<StatusCode> {
     caller.require(Role::Admin, &name)?;
-    app.service.delete(&name).await.map(|()| StatusCode::NO_CONTENT)
+    app.service.delete(&name, &precondition).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-fn tagged(study: &Study) -> Response {
-    let headers = [
-        (header::ETAG, format!("\"{}\"", study.version)),
-        (header::CACHE_CONTROL, "no-store".into()),
-    ];
-    (headers, ok(0, study)).into_response()
-}
-
-/// The versions that `If-Match` allows, with or without their quotes. `None` allows any.
-fn expected_versions(headers: &HeaderMap) -> Result<Option<Vec<i64>>> {
-    let Some(tags) = headers.get(header::IF_MATCH).filter(|tags| *tags != "*") else {
-        return Ok(None);
-    };
-    // A proxy that compresses replies marks their tags as weak.
-    let version = |tag: &str| tag.trim().trim_start_matches("W/").trim_matches('"').parse().ok();
-    let versions = tags.to_str().ok().and_then(|tags| tags.split(',').map(version).collect());
-    versions
-        .map(Some)
-        .ok_or_else(|| Error::invalid("If-Match", "must be the study's `version`, such as \"3\""))
+fn tagged_study(study: &Study) -> Response {
+    tagged(&study.version.to_string(), study)
 }

@@ -6,14 +6,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::extract::{NoQuery, Payload, Query, StudyName, TrialId};
-use super::{App, csv, ok};
+use super::{App, csv, ok, tagged};
 use crate::api::{
     Corrected, Correction, FormatQuery, PageQuery, Progress, QueueRequest, Recorded, ReportPage,
     Trial, TrialPage, TrialQuery, Verdict,
 };
 use crate::auth::{Caller, Role};
 use crate::error::Result;
-use crate::service::Reply;
+use crate::service::{Precondition, Reply};
 
 /// List trials
 #[utoipa::path(get, path = "/v1/studies/{name}/trials", tag = "trials", params(TrialQuery), responses(
@@ -70,27 +70,30 @@ pub async fn get_trial(
     StudyName(name): StudyName,
     TrialId(id): TrialId,
     _: Query<NoQuery>,
-) -> Result<Reply> {
+) -> Result<Response> {
     caller.require(Role::Reader, &name)?;
-    Ok(ok(1, &app.service.current(&name).await?.trial(id).await?))
+    let trial = app.service.current(&name).await?.trial(id).await?;
+    Ok(tagged(&trial.entity_tag(), &trial))
 }
 
 /// Correct or exclude a trial
 ///
 /// The old content stays in the trial's `history`.
-#[utoipa::path(patch, path = "/v1/studies/{name}/trials/{id}", tag = "trials", request_body = Option<Correction>, responses(
-    (status = 200, description = "The trial as corrected.", body = Corrected),
-))]
+#[utoipa::path(patch, path = "/v1/studies/{name}/trials/{id}", tag = "trials", request_body = Option<Correction>,
+    params(("If-Match" = Option<String>, Header, nullable = false, description = "Correct it only if it has this `ETag`, or its study this `version`; else 412.")),
+    responses((status = 200, description = "The trial as corrected.", body = Corrected)),
+)]
 pub async fn correct_trial(
     State(app): State<App>,
     caller: Caller,
     StudyName(name): StudyName,
     TrialId(id): TrialId,
     _: Query<NoQuery>,
+    precondition: Precondition,
     body: Payload,
 ) -> Result<Reply> {
     caller.require(Role::Admin, &name)?;
-    app.service.correct(&name, id, body.json()?).await
+    app.service.correct(&name, id, body.json()?, precondition).await
 }
 
 /// Report progress and renew the lease

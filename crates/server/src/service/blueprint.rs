@@ -60,6 +60,15 @@ impl Blueprint {
         !trial.excluded && self.problem.space().recall(&trial.parameters).is_none()
     }
 
+    /// Fills in what a trial shows but does not itself hold. Every trial passes here on its way out.
+    pub(super) fn annotate(&self, trial: &mut Trial) {
+        if trial.ticket.is_empty() {
+            trial.ticket = trial.ticket().into_owned();
+        }
+        trial.note_missing(self.problem.metrics());
+        trial.legal = true;
+    }
+
     /// What the optimiser should know of a trial, if anything.
     pub(super) fn lesson(&self, trial: &Trial) -> Option<(Point, Outcome)> {
         let by_metric = |values: &Values| -> Vec<f64> {

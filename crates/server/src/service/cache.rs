@@ -13,7 +13,7 @@ use super::planner::Waiter;
 use super::pool::{ModelPool, Workload};
 use super::writer::Job;
 use crate::limits;
-use crate::store::Store;
+use crate::store::{Head, Store};
 
 const IDLE: Duration = Duration::from_secs(3_600);
 
@@ -26,6 +26,8 @@ pub struct Live {
     pub asks: Mailbox<Waiter>,
     /// `None` until it is loaded, or if there is no such study. Never held across a query or a fit.
     pub ledger: Mutex<Option<Ledger>>,
+    /// The head of the last ledger that was dropped.
+    pub dropped: Mutex<Option<Head>>,
     /// Loaded only once the model needs it. Taken before `ledger`.
     pub history: Mutex<Option<Arc<History>>>,
     pub planning: Workload,
@@ -44,6 +46,7 @@ impl Live {
             writes: Mailbox::default(),
             asks: Mailbox::default(),
             ledger: Mutex::default(),
+            dropped: Mutex::default(),
             history: Mutex::default(),
             planning: Workload::default(),
             reading: Workload::default(),

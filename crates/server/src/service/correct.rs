@@ -3,7 +3,7 @@
 use super::content::{check_content, merge, merged_parameters, set_parameters};
 use super::draft::{Change, Draft, Needs, Refusal};
 use super::measured::Measured;
-use super::{Reply, Service};
+use super::{Precondition, Reply, Service};
 use crate::api::{Corrected, Correction, State, Trial};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -11,13 +11,20 @@ use crate::limits;
 struct Correct {
     id: u64,
     correction: Correction,
+    precondition: Precondition,
 }
 
 impl Service {
     /// The reply is a [`Corrected`].
-    pub async fn correct(&self, name: &str, id: u64, correction: Correction) -> Result<Reply> {
+    pub async fn correct(
+        &self,
+        name: &str,
+        id: u64,
+        correction: Correction,
+        precondition: Precondition,
+    ) -> Result<Reply> {
         limits::label("worker", correction.worker.as_deref())?;
-        self.live(name).change(Correct { id, correction }, None).await
+        self.live(name).change(Correct { id, correction, precondition }, None).await
     }
 }
 
@@ -27,11 +34,14 @@ impl Change for Correct {
     }
 
     fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
-        let (blueprint, edit, old) = (draft.blueprint, &self.correction, draft.trial(self.id)?);
+        let (blueprint, edit) = (draft.blueprint, &self.correction);
+        let old = draft.claimed_trial(self.id, edit.ticket.as_deref())?;
+        self.precondition.check_trial(old, draft.commit.head.version)?;
         let (mut trial, mut warnings) = (Trial::clone(old), Vec::new());
 
         let numbers = edit.values.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
         let measured = Measured::new(blueprint, edit.value, numbers, &mut warnings)?;
+        measured.check_spelling(|name| old.values.contains_key(name))?;
         // Each metric that is named loses its old value, even if the new one is not a number.
         let objective = edit.value.and(blueprint.only_objective().ok());
         trial.values.retain(|name, _| !edit.values.contains_key(name) && objective != Some(name));

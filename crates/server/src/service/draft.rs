@@ -9,7 +9,7 @@ use asktell_core::{Memory, Settings};
 use super::ledger::Ledger;
 use super::{Blueprint, IdempotencyKey, Reply};
 use crate::api::{Source, State, Time, Trial};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::limits;
 use crate::store::{Commit, StoredReply};
 
@@ -84,7 +84,7 @@ impl<'a> Draft<'a> {
             ledger,
             blueprint: &ledger.blueprint,
             now,
-            commit: Commit::after(ledger.head, now),
+            commit: Commit { head: ledger.next_head(now), ..Commit::after(ledger.head, now) },
             memory: None,
             keys: keys.collect(),
             fetched: fetched.trials.into_iter().map(|trial| (trial.id, Arc::new(trial))).collect(),
@@ -137,27 +137,55 @@ impl<'a> Draft<'a> {
         found.ok_or_else(|| Error::no_trial(id))
     }
 
+    /// The trial that a request is about, unless the request may be about another with the same id.
+    pub fn claimed_trial(&self, id: u64, ticket: Option<&str>) -> Result<&Arc<Trial>> {
+        const CURE: &str = "to keep a result, send it with all its `parameters` and no `trial`";
+        let tally = &self.commit.head.tally;
+        let Ok(trial) = self.trial(id) else {
+            if !(1..=tally.last_id).contains(&id) {
+                return Err(Error::no_trial(id));
+            }
+            let message = format!(
+                "this study has no trial {id}: that id was issued before the study was deleted and \
+                 created again, or before a restore; {CURE}"
+            );
+            return Err(Error::at(Code::NotFound, "trial", message));
+        };
+        let message = match ticket {
+            Some(ticket) if !trial.has_ticket(ticket) => format!(
+                "trial {id} has another ticket, so this is about a trial of another study, or one \
+                 from before a delete or a restore; {CURE}"
+            ),
+            None if id <= tally.last_contested_id => format!(
+                "is required, since a deleted study of this name may still get a result for its \
+                 own trial {id}"
+            ),
+            _ => return Ok(trial),
+        };
+        Err(Error::at(Code::WrongTrial, "ticket", message))
+    }
+
     pub fn trial_with_key(&self, key: Option<&str>) -> Option<&Arc<Trial>> {
         self.trial(*self.keys.get(key?)?).ok()
     }
 
     /// A trial with the next id, which must be [put](Self::put) before another is made.
     pub fn new_trial(&self, state: State, source: Source, parameters: Settings) -> Result<Trial> {
-        let id = self.commit.head.tally.last_id + 1;
-        if id > limits::TRIALS {
+        let tally = &self.commit.head.tally;
+        if tally.counts.total() >= limits::TRIALS {
             return Err(Error::invalid(
                 "",
                 format!("a study has a limit of {} trials", limits::TRIALS),
             ));
         }
-        Ok(Trial::new(id, state, source, parameters, self.now))
+        Ok(Trial::new(tally.last_id + 1, state, source, parameters, self.now))
     }
 
     /// Records a trial unless it is unchanged, and returns it as it is shown.
     pub fn put(&mut self, mut trial: Trial) -> Arc<Trial> {
         let old = self.trial(trial.id).ok().cloned();
         let unchanged = old.as_deref() == Some(&trial);
-        trial.note_missing(self.blueprint.problem.metrics());
+        self.blueprint.annotate(&mut trial);
         if unchanged {
             return Arc::new(trial);
         }

@@ -8,19 +8,19 @@ use serde_json::Value;
 
 use super::blueprint::show;
 use super::studies::seeded;
-use super::{Blueprint, Service, offload};
+use super::{Blueprint, Precondition, Service, offload};
 use crate::api::{Study, StudyDefinition, StudyEdit, Trial, TrialQuery};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::json;
 use crate::store::{Commit, Head, Pace, Session};
 
 impl Service {
-    /// Applies the `fields` of a [`StudyEdit`], if the study's version is one of `expected`.
+    /// Applies the `fields` of a [`StudyEdit`].
     pub async fn edit(
         &self,
         name: &str,
         mut fields: Settings,
-        expected: Option<&[i64]>,
+        precondition: &Precondition,
     ) -> Result<Study> {
         let inline = lift_backfill(&mut fields);
         let StudyEdit { name: new_name, mut backfill, paused, .. } =
@@ -33,11 +33,7 @@ impl Service {
         loop {
             let before = self.current(name).await?;
             let (version, old) = (before.head.version, &before.blueprint.definition);
-            if expected.is_some_and(|expected| !expected.contains(&version)) {
-                let detail =
-                    format!("the study is now at version {version}; read it, and edit that");
-                return Err(Error::new(Code::VersionMismatch, detail));
-            }
+            precondition.check_study(version)?;
             let definition = seeded(replaced(old, &fields)?, &before.head);
             let blueprint = match json::same(&json::value(old), &json::value(&definition)) {
                 true => before.blueprint.clone(),

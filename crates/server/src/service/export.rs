@@ -14,7 +14,7 @@ use crate::store::Store;
 enum Part {
     Header,
     Definitions,
-    Trials,
+    Trials { after: u64 },
     Progress { after: (u64, u64) },
     End,
     Nothing,
@@ -63,18 +63,18 @@ impl Export {
                 self.written.definitions += 1;
                 let version = self.written.definitions as i64;
                 if version == head.version {
-                    self.part = Part::Trials;
+                    self.part = Part::Trials { after: 0 };
                 }
                 let definition = self.store.read().await?.definition(head.id, version).await?;
                 vec![Record::Definition(definition.ok_or_else(changed)?.into())]
             }
-            Part::Trials => {
-                let filter =
-                    TrialQuery { after: Some(self.written.trials), ..TrialQuery::default() };
+            Part::Trials { after } => {
+                let filter = TrialQuery { after: Some(after), ..TrialQuery::default() };
                 let mut page = self.study.trials(&filter).await?;
-                if page.next.is_none_or(|next| next >= head.tally.last_id) {
-                    self.part = Part::Progress { after: (0, 0) };
-                }
+                self.part = match page.next {
+                    Some(after) if after < head.tally.last_id => Part::Trials { after },
+                    _ => Part::Progress { after: (0, 0) },
+                };
                 page.trials.retain(|trial| trial.id <= head.tally.last_id);
                 self.written.trials += page.trials.len() as u64;
                 page.trials.into_iter().map(|trial| Record::Trial(trial.into())).collect()
@@ -91,7 +91,8 @@ impl Export {
             Part::End => {
                 // An edit rewrites trials, so those above might not fit the definitions above.
                 let now = self.store.read().await?.head(name).await?;
-                if (now.id, now.version) != (head.id, head.version) {
+                if (now.id, now.version) != (head.id, head.version) || now.revision < head.revision
+                {
                     return Err(changed());
                 }
                 self.part = Part::Nothing;

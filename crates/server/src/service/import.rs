@@ -10,9 +10,9 @@ use super::blueprint::show;
 use super::content::check_content;
 use super::lines::Lines;
 use super::studies::seeded;
-use super::{Blueprint, IdempotencyKey, Reply, Service};
+use super::{Blueprint, IdempotencyKey, Reply, Service, succession};
 use crate::api::archive::{FORMAT, Header, Record, Step, Totals};
-use crate::api::{State, StudyDefinition, Trial};
+use crate::api::{State, StudyDefinition, Trial, ticket};
 use crate::error::{Code, Error, Result};
 use crate::store::{Commit, Head, Pace, Session, Store, Tally};
 use crate::{json, limits};
@@ -121,6 +121,8 @@ struct Staged {
     /// The latest definition.
     definition: Option<StudyDefinition>,
     read: Totals,
+    /// Rising.
+    ids: Vec<u64>,
     keys: HashSet<String>,
     /// The trial and step of the latest report, and how many that trial has.
     curve: (u64, u64, u64),
@@ -140,12 +142,13 @@ impl Staged {
             let mut session = service.store.write(Pace::Quick).await?;
             if session.stage_study(&commit.head).await? {
                 session.commit().await?;
-                let (definition, read, keys, curve) = Default::default();
+                let (definition, read, ids, keys, curve) = Default::default();
                 return Ok(Self {
                     service: service.clone(),
                     commit,
                     definition,
                     read,
+                    ids,
                     keys,
                     curve,
                 });
@@ -209,11 +212,16 @@ impl Staged {
 
     fn add_trial(&mut self, trial: Trial, blueprint: &Blueprint) -> Result<()> {
         self.read.trials += 1;
-        if trial.id != self.read.trials {
-            let message = format!("must be {}: ids count from 1 with no gap", self.read.trials);
+        let last_id = self.commit.head.tally.last_id;
+        if !(last_id + 1..=limits::WHOLE_NUMBER).contains(&trial.id) {
+            let message = format!("must be above {last_id}, since ids rise, and below 2^53");
             return Err(Error::invalid("id", message));
         }
-        limits::at_most("id", trial.id as usize, limits::TRIALS as usize, "trials")?;
+        self.ids.push(trial.id);
+        limits::at_most("id", self.ids.len(), limits::TRIALS as usize, "trials")?;
+        if !ticket::is_ticket(&trial.ticket()) {
+            return Err(Error::invalid("ticket", "is not one that the service issues"));
+        }
         limits::label("worker", trial.worker.as_deref())?;
         limits::label("key", trial.key.as_deref())?;
         limits::lease(trial.lease_seconds)?;
@@ -241,7 +249,7 @@ impl Staged {
 
     fn add_step(&mut self, Step { trial, step, values }: Step) -> Result<()> {
         let (last_trial, last_step, steps) = self.curve;
-        if !(1..=self.read.trials).contains(&trial) {
+        if self.ids.binary_search(&trial).is_err() {
             return Err(Error::invalid("trial", format!("no line above is trial {trial}")));
         }
         if (trial, step) <= (last_trial, last_step) {
@@ -275,6 +283,9 @@ impl Staged {
         let mut session = self.write().await?;
         if !session.name_study(head.id, name).await? {
             return Ok(None);
+        }
+        if let Some(head) = succession::inherit(&mut session, name, head).await? {
+            session.save(&Commit { head, ..Commit::after(head, session.now()) }).await?;
         }
         session.commit().await?;
         Ok(Some(reply))

@@ -8,10 +8,15 @@ use asktell_core::{Memory, Outcome, Point};
 
 use super::Blueprint;
 use crate::api::{State, Time, Trial};
-use crate::store::Head;
+use crate::store::{Author, Head};
 
 pub struct Ledger {
     pub head: Head,
+    /// A head that holds all that the ledger has read, if that may be more than `head` holds.
+    pub horizon: Option<Head>,
+    author: Author,
+    /// The last id that this replica has seen issued, which a failover or a restore may have lost.
+    pub last_seen_id: u64,
     pub blueprint: Arc<Blueprint>,
     pub memory: Arc<Memory>,
     /// Queued and pending trials.
@@ -42,6 +47,9 @@ impl Ledger {
     pub fn new(head: Head, blueprint: Arc<Blueprint>) -> Self {
         Self {
             head,
+            horizon: None,
+            author: Author::draw(),
+            last_seen_id: 0,
             blueprint,
             memory: Arc::default(),
             open: HashMap::new(),
@@ -54,6 +62,13 @@ impl Ledger {
             confirmed: Instant::now(),
             overtaken: None,
         }
+    }
+
+    /// The study's row as this replica's next write begins it.
+    pub fn next_head(&self, now: Time) -> Head {
+        let mut head = self.head.next_by(self.author, now);
+        head.tally.last_id = head.tally.last_id.max(self.last_seen_id);
+        head
     }
 
     /// Takes in a committed trial, whichever replica wrote it.

@@ -13,6 +13,8 @@ pub struct Measured {
     pub finite: Values,
     /// Says which objective was not a finite number.
     pub failure: Option<String>,
+    /// Undeclared names that look like a declared metric which is absent, and that metric.
+    slips: Vec<(String, String)>,
 }
 
 impl Measured {
@@ -30,14 +32,21 @@ impl Measured {
         {
             return Err(Error::invalid("value", "the objective is also in `values`; send it once"));
         }
-        let mut measured = Self { finite: Values::new(), failure: None };
-        for (name, number) in told {
+        let mut measured = Self { finite: Values::new(), failure: None, slips: Vec::new() };
+        for (&name, &number) in &told {
             if !blueprint.declares(name) {
                 limits::label("values", Some(name))?;
                 if blueprint.problem.space().names().any(|parameter| parameter == name) {
                     let message = "is a parameter, not a metric; send it in `parameters`";
                     return Err(Error::invalid(format!("values.{name}"), message));
                 }
+                let mut absent = blueprint
+                    .problem
+                    .metrics()
+                    .iter()
+                    .filter(|metric| !told.contains_key(metric.as_str()));
+                let meant = absent.find(|metric| is_slip_for(name, metric));
+                measured.slips.extend(meant.map(|meant| (name.to_owned(), meant.clone())));
                 notes
                     .push(format!("{}; it is kept, but not modelled", undeclared(blueprint, name)));
             }
@@ -50,6 +59,18 @@ impl Measured {
             }
         }
         Ok(measured)
+    }
+
+    /// Refuses a result that a slip in its name would hide from the model, unless it `is_deliberate`.
+    pub fn check_spelling(&self, is_deliberate: impl Fn(&str) -> bool) -> Result<()> {
+        let Some((name, meant)) = self.slips.iter().find(|(name, _)| !is_deliberate(name)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "`{name}` is not a metric of this study (did you mean `{meant}`?); if it is something \
+             else, send it together with `{meant}`, or in `metadata`"
+        );
+        Err(Error::invalid(format!("values.{name}"), message))
     }
 
     pub fn has_declared(&self, blueprint: &Blueprint) -> bool {
@@ -77,4 +98,25 @@ fn undeclared(blueprint: &Blueprint, name: &str) -> String {
     let nearest = did_you_mean(name, blueprint.problem.metrics().iter().map(String::as_str));
     let hint = nearest.map(|nearest| format!(" (did you mean `{nearest}`?)")).unwrap_or_default();
     format!("`{name}` is not a metric of this study{hint}")
+}
+
+/// Whether `written` is surely meant as `name`: it differs in case, spacing, a unit or a keystroke.
+/// Stricter than [`did_you_mean`], since `val_loss`, `cost` and `loss2` are all fair beside `loss`.
+pub fn is_slip_for(written: &str, name: &str) -> bool {
+    fn letters(text: &str) -> String {
+        let stem = text.split(['(', '[']).next().filter(|stem| !stem.is_empty()).unwrap_or(text);
+        let kept = stem.chars().take(limits::NAME).filter(|letter| letter.is_alphanumeric());
+        kept.flat_map(char::to_lowercase).collect()
+    }
+    let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+    let (plain, meant) = (letters(written), letters(name));
+    let keystrokes = match meant.chars().count() {
+        0 => return false,
+        1..4 => 0,
+        4..12 => 1,
+        _ => 2,
+    };
+    digits(written) == digits(name)
+        && plain.chars().count().abs_diff(meant.chars().count()) <= keystrokes
+        && strsim::osa_distance(&plain, &meant) <= keystrokes
 }

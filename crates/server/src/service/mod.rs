@@ -22,6 +22,7 @@ mod model;
 mod observe;
 mod planner;
 mod pool;
+mod precondition;
 mod progress;
 mod projection;
 mod propose;
@@ -29,15 +30,18 @@ mod queue;
 mod reads;
 mod reply;
 mod studies;
+mod succession;
 mod writer;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use blueprint::Blueprint;
+pub use measured::is_slip_for;
 pub use model::Snapshot;
 pub use observe::Batch;
 pub use pool::offload;
+pub use precondition::Precondition;
 pub use reads::Current;
 pub use reply::{IdempotencyKey, Reply};
 

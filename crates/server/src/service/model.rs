@@ -49,7 +49,7 @@ impl Service {
 impl Live {
     /// A snapshot as of the ledger, and what `look` sees in the ledger at that same moment.
     pub(super) async fn snapshot<T>(
-        &self,
+        self: &Arc<Self>,
         look: impl FnOnce(&mut Ledger) -> T,
     ) -> Result<(Snapshot, T)> {
         let mut kept = self.history.lock().await;
@@ -61,7 +61,10 @@ impl Live {
             let (Some(changes), Some(mut history)) = (changes, kept.take()) else {
                 drop(ledger);
                 let history = self.store.unless_abandoned(self.load_history(head.id, &blueprint));
-                *kept = Some(Arc::new(history.await??));
+                let history = history.await??;
+                // It may hold writes that the ledger lacks, and would not miss if a failover lost them.
+                self.refresh().await?;
+                *kept = Some(Arc::new(history));
                 continue;
             };
             let (seen, memory) = (look(&mut ledger), ledger.memory.clone());

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use super::content::{check_content, merged_parameters, set_parameters};
 use super::draft::{Change, Draft, Needs, Refusal};
 use super::measured::Measured;
-use super::{Blueprint, IdempotencyKey, Reply, Service};
+use super::{Blueprint, Current, IdempotencyKey, Reply, Service};
 use crate::api::{Observation, Recorded, Source, State, Superseded, Time, Trial, Values};
 use crate::error::{Code, Error, Result};
+use crate::store::Head;
 use crate::{json, limits};
 
 /// Observations to store all or nothing.
@@ -17,6 +18,9 @@ pub struct Batch {
     pub place: Box<dyn Fn(usize) -> String + Send + Sync>,
     /// From reading the request. They open the reply's warnings.
     pub warnings: Vec<String>,
+    /// The study as a file was read against it. If that no longer holds, the batch is refused with
+    /// [`Code::VersionMismatch`], and the file must be read again.
+    pub premise: Option<Head>,
 }
 
 impl Batch {
@@ -26,11 +30,33 @@ impl Batch {
 
     pub fn many(observations: Vec<Observation>) -> Self {
         let place = Box::new(|index| format!("observations[{index}]"));
-        Self { observations, place, warnings: Vec::new() }
+        Self { observations, place, warnings: Vec::new(), premise: None }
+    }
+
+    /// Counts a file that adds rows with nothing to know them by but their content.
+    fn check_premise(&self, head: &mut Head) -> Result<()> {
+        let Some(premise) = &self.premise else { return Ok(()) };
+        let adds_rows = self.observations.iter().any(|told| told.file_rows.is_some());
+        if (premise.id, premise.version) != (head.id, head.version)
+            || (adds_rows && premise.tally.files != head.tally.files)
+        {
+            return Err(Error::new(
+                Code::VersionMismatch,
+                "the study changed while the file was read",
+            ));
+        }
+        head.tally.files += u64::from(adds_rows);
+        Ok(())
     }
 }
 
 impl Service {
+    /// The reply that an idempotency key already has.
+    pub async fn replay(&self, study: &Current, key: &IdempotencyKey) -> Result<Option<Reply>> {
+        let first = self.store.read().await?.reply(study.head.id, &key.slot).await?;
+        first.map(|first| key.replay(&first)).transpose()
+    }
+
     /// Stores observations durably. The reply is a [`Recorded`].
     pub async fn observe(
         &self,
@@ -61,7 +87,9 @@ impl Change for Batch {
     }
 
     fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
-        let mut reply = Recorded { trials: Vec::new(), warnings: self.warnings.clone() };
+        self.check_premise(&mut draft.commit.head)?;
+        let last_id = draft.commit.head.tally.last_id;
+        let mut reply = Recorded { trials: Vec::new(), added: 0, warnings: self.warnings.clone() };
         let (mut notes, mut unlisted) = (Vec::new(), 0);
         for (index, told) in self.observations.iter().enumerate() {
             let trial = observe(draft, told, &mut notes);
@@ -82,6 +110,7 @@ impl Change for Batch {
         if unlisted > 0 {
             reply.warnings.push(format!("and {unlisted} more warnings"));
         }
+        reply.added = draft.commit.head.tally.last_id - last_id;
         Ok(Reply::new(200, &reply))
     }
 }
@@ -89,10 +118,19 @@ impl Change for Batch {
 fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Result<Arc<Trial>> {
     let (blueprint, now) = (draft.blueprint, draft.now);
     let existing = match told.trial {
-        Some(id) => Some(draft.trial(id)?),
+        Some(id) => Some(draft.claimed_trial(id, told.ticket.as_deref())?),
+        None if told.ticket.is_some() => {
+            return Err(Error::invalid(
+                "ticket",
+                "goes with a `trial`; a result from elsewhere has none",
+            ));
+        }
         None => draft.trial_with_key(told.key.as_deref()),
     };
     let measured = Measured::new(blueprint, told.value, &told.values, notes)?;
+    measured.check_spelling(|name| {
+        told.restored.is_some() || existing.is_some_and(|trial| trial.values.contains_key(name))
+    })?;
     let mut trial = match existing {
         Some(trial) if told.key.is_some() && told.key != trial.key => {
             return Err(Error::invalid("key", format!("is not the key of trial {}", trial.id)));
@@ -184,7 +222,7 @@ fn from_elsewhere(draft: &Draft, told: &Observation, notes: &mut Vec<String>) ->
             trial.finish(State::Completed, draft.now);
         }
     }
-    Ok(Trial { key: told.key.clone(), ..trial })
+    Ok(Trial { key: told.key.clone(), file_rows: told.file_rows, ..trial })
 }
 
 fn with_actual_parameters(

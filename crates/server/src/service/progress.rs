@@ -73,7 +73,8 @@ impl Change for Advance {
     }
 
     fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
-        let (blueprint, mut trial) = (draft.blueprint, Trial::clone(draft.trial(self.id)?));
+        let claimed = draft.claimed_trial(self.id, self.progress.ticket.as_deref())?;
+        let (blueprint, mut trial) = (draft.blueprint, Trial::clone(claimed));
         match trial.state {
             State::Queued => {
                 let detail =
@@ -91,6 +92,7 @@ impl Change for Advance {
                 &self.progress.values,
                 &mut Vec::new(),
             )?;
+            measured.check_spelling(|_| false)?;
             if measured.failure.is_none() && !measured.has_declared(blueprint) {
                 return Err(measured.lacks_declared(blueprint).into());
             }

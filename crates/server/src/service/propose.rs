@@ -150,7 +150,7 @@ pub fn propose(
     if !asks.is_empty() {
         let start = Instant::now();
         let call = Call {
-            serial: tally.last_id,
+            serial: tally.counts.total(),
             attempt: waiters.iter().map(|waiter| waiter.losses).max().unwrap_or(0),
             issued: tally.budget_used,
             also_pending: &also_pending,

@@ -56,8 +56,9 @@ impl Change for QueueRequest {
         let trials = points
             .map(|(index, point)| queue(draft, point).map_err(|error| self.locate(error, index)));
         let trials = trials.collect::<Result<_>>()?;
-        let status = if draft.commit.head.tally.last_id > last_id { 201 } else { 200 };
-        Ok(Reply::new(status, &Recorded { trials, warnings: Vec::new() }))
+        let added = draft.commit.head.tally.last_id - last_id;
+        let status = if added > 0 { 201 } else { 200 };
+        Ok(Reply::new(status, &Recorded { trials, added, warnings: Vec::new() }))
     }
 }
 

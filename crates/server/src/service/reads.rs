@@ -72,17 +72,29 @@ impl Current {
 
     /// In the order of `ids`. One that does not exist is an error.
     pub async fn trials_by_id(&self, ids: &[u64]) -> Result<Vec<Trial>> {
-        let mut found = self.store.read().await?.trials_by_id(self.head.id, ids).await?;
-        self.note_missing(&mut found);
+        let found = self.existing_trials(ids).await?;
         let found: HashMap<_, _> = found.into_iter().map(|trial| (trial.id, trial)).collect();
         ids.iter().map(|&id| found.get(&id).cloned().ok_or_else(|| Error::no_trial(id))).collect()
+    }
+
+    /// Those of these trials that exist, in no particular order.
+    pub async fn existing_trials(&self, ids: &[u64]) -> Result<Vec<Trial>> {
+        let mut found = self.store.read().await?.trials_by_id(self.head.id, ids).await?;
+        self.annotate(&mut found);
+        Ok(found)
+    }
+
+    /// Those of these keys that the study has.
+    pub async fn known_keys(&self, keys: &[&str]) -> Result<Vec<String>> {
+        let found = self.store.read().await?.trials_by_key(self.head.id, keys).await?;
+        Ok(found.into_iter().filter_map(|trial| trial.key).collect())
     }
 
     pub async fn trials(&self, filter: &TrialQuery) -> Result<TrialPage> {
         limits::label("worker", filter.worker.as_deref())?;
         let filter = TrialQuery { limit: Some(page_size(filter.limit)?), ..filter.clone() };
         let mut page = self.store.read().await?.trials(self.head.id, &filter).await?;
-        self.note_missing(&mut page.trials);
+        self.annotate(&mut page.trials);
         Ok(page)
     }
 
@@ -102,9 +114,7 @@ impl Current {
 
     /// A page of a trial's learning curve.
     pub async fn reports(&self, id: u64, page: PageQuery) -> Result<ReportPage> {
-        if !(1..=self.head.tally.last_id).contains(&id) {
-            return Err(Error::no_trial(id));
-        }
+        self.trial(id).await?;
         let (limit, from) =
             (page_size(page.limit)?, page.after.map_or(0, |after| after.saturating_add(1)));
         let mut progress =
@@ -114,8 +124,8 @@ impl Current {
         Ok(ReportPage { progress, next })
     }
 
-    fn note_missing(&self, trials: &mut [Trial]) {
-        trials.iter_mut().for_each(|trial| trial.note_missing(self.blueprint.problem.metrics()));
+    fn annotate(&self, trials: &mut [Trial]) {
+        trials.iter_mut().for_each(|trial| self.blueprint.annotate(trial));
     }
 }
 

@@ -54,7 +54,7 @@ impl IdempotencyKey {
     }
 }
 
-fn digest(scope: &str, content: &[u8]) -> String {
+pub(super) fn digest(scope: &str, content: &[u8]) -> String {
     let digest =
         Sha256::new().chain_update(scope).chain_update([0]).chain_update(content).finalize();
     let (start, _) = digest.split_first_chunk().expect("SHA-256 has 32 bytes");

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::blueprint::show;
 use super::pool::Workload;
 use super::reads::page_size;
-use super::{Blueprint, IdempotencyKey, Reply, Service};
+use super::{Blueprint, IdempotencyKey, Precondition, Reply, Service, succession};
 use crate::api::{self, PageQuery, StudyDefinition, StudyPage};
 use crate::error::{Code, Error, Result};
 use crate::store::{Commit, Head, Pace, Session};
@@ -31,6 +31,11 @@ impl Service {
             let definition = self.compile(seeded(definition.clone(), &head)).await?.definition;
             let mut session = self.store.write(Pace::Quick).await?;
             if session.insert_study(&head, &definition).await? {
+                if let Some(head) =
+                    succession::inherit(&mut session, &definition.name, head).await?
+                {
+                    session.save(&Commit { head, ..Commit::after(head, session.now()) }).await?;
+                }
                 return answer(session, 201, head, definition, key.as_ref()).await;
             }
         }
@@ -121,9 +126,13 @@ impl Service {
         }
     }
 
-    pub async fn delete(&self, name: &str) -> Result<()> {
-        let mut session = self.store.write(Pace::Quick).await?;
+    pub async fn delete(&self, name: &str, precondition: &Precondition) -> Result<()> {
+        let mut session = self.store.write(Pace::Bulk).await?;
         let head = session.lock(name).await?;
+        precondition.check_study(head.version)?;
+        let definition = session.definition(head.id, head.version).await?;
+        let metrics = definition.map(|definition| definition.metrics()).unwrap_or_default();
+        succession::bequeath(&mut session, name, &head, &metrics).await?;
         session.delete_study(head.id).await?;
         session.commit().await?;
         // Finding the study gone frees what this replica holds of it.

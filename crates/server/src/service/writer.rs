@@ -86,7 +86,7 @@ impl Live {
                 Err(error) => (Err(error), true),
             };
             if doubtful || result.as_ref().is_err_and(|error| error.code == Code::NotFound) {
-                *self.ledger.lock().await = None;
+                self.drop_ledger().await;
             }
             let outcomes = result
                 .unwrap_or_else(|error| jobs.iter().map(|_| Err(error.clone().into())).collect());
@@ -113,7 +113,9 @@ impl Live {
 
         if self.store.can_save_at_once() && rows <= GROUP && needs.keys.is_empty() {
             let ledger = self.ledger().await?;
-            if needs.trials.iter().all(|id| ledger.open.contains_key(id)) {
+            if ledger.horizon.is_none()
+                && needs.trials.iter().all(|id| ledger.open.contains_key(id))
+            {
                 let revision = ledger.head.revision;
                 let (outcomes, commit, memory) = self.draft(&ledger, jobs, Fetched::default());
                 drop(ledger);

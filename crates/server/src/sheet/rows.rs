@@ -119,7 +119,7 @@ impl<'a> RowReader<'a> {
             self.table.rows.is_empty().then(|| "there are no rows under the header".into()),
         );
         let place = Box::new(move |index: usize| format!("row {}", numbers[index]));
-        Ok(Batch { observations, place, warnings })
+        Ok(Batch { observations, place, warnings, premise: None })
     }
 
     /// What a row is, if it is not data.

@@ -4,10 +4,12 @@ mod address;
 mod archive;
 mod commit;
 mod connect;
+mod lineage;
 mod pool;
 mod progress;
 mod replies;
 mod studies;
+mod successions;
 mod tokens;
 mod trials;
 
@@ -21,8 +23,10 @@ use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction};
 use tokio::sync::Notify;
 
 pub use commit::Commit;
+pub use lineage::Author;
 pub use replies::StoredReply;
 pub use studies::{Head, Tally};
+pub use successions::Succession;
 pub use tokens::Probe;
 
 use crate::api::Time;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use super::lineage::{Author, Lineage};
 use super::{Session, bigint, composed};
 use crate::api::{Counts, StudyDefinition, Time};
 use crate::error::{Error, Result};
@@ -32,6 +33,14 @@ pub struct Tally {
     pub next_expiry: Option<Time>,
     /// An imported study keeps the default seed that its first id gave it.
     pub imported_seed: Option<u64>,
+    /// Up to here, an id may also mean a trial of a deleted study, so only a ticket tells which.
+    #[serde(default)]
+    pub last_contested_id: u64,
+    /// How many files have added trials. One that is being compared with the study must see them all.
+    #[serde(default)]
+    pub files: u64,
+    #[serde(default)]
+    pub lineage: Lineage,
 }
 
 impl Head {
@@ -51,10 +60,24 @@ impl Head {
         })
     }
 
-    /// The head after one more write. Revisions follow the clock, so that none comes back after
-    /// a restore from a backup.
+    /// The head after one more write, by someone who writes only once.
     pub fn next(self, now: Time) -> Self {
-        Self { revision: (self.revision + 1).max(now.0 * 1000), ..self }
+        self.next_by(Author::draw(), now)
+    }
+
+    /// Revisions follow the clock, so that none comes back after a restore from a backup.
+    pub fn next_by(self, author: Author, now: Time) -> Self {
+        let revision = (self.revision + 1).max(now.0 * 1000);
+        let lineage = self.tally.lineage.with(author, revision);
+        Self { revision, tally: Tally { lineage, ..self.tally }, ..self }
+    }
+
+    /// Whether the study surely still holds all that it held at `earlier`.
+    pub fn descends_from(&self, earlier: &Self) -> bool {
+        self.id == earlier.id
+            && (self.revision == earlier.revision
+                || earlier.revision == 0
+                || self.tally.lineage.extends(&earlier.tally.lineage))
     }
 
     /// The seed of a definition that names none.

@@ -1,0 +1,1 @@
+//! The service on shared machines, and PostgreSQL as people deploy it.

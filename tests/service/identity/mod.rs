@@ -1,0 +1,1 @@
+//! A result reaches only the trial that it was measured for.

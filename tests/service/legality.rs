@@ -1,0 +1,1 @@
+//! Only settings that may be run now are named as the best.
