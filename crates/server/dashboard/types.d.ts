@@ -45,20 +45,31 @@ interface Study {
 
 interface Trial {
   id: number;
+  ticket: string;
   state: TrialState;
   parameters: Settings;
+  suggested: Settings | null;
   source: string;
   prediction: Record<string, { mean: number; sd: number }> | null;
   values: Record<string, number>;
+  stderr: Record<string, number>;
   missing: string[];
   reason: string | null;
   excluded: boolean;
+  legal: boolean;
+  set_aside?: string[];
   worker: string | null;
   metadata: Record<string, unknown>;
   progress: { step: number; steps: number; values: Record<string, number> } | null;
   updated_at: string;
-  history: { replaced_at: string; state: TrialState; values: Record<string, number> }[];
+  history: (Content & { replaced_at: string })[];
 }
+
+/** What a correction can change. */
+type Content = Pick<
+  Trial,
+  "state" | "parameters" | "values" | "stderr" | "reason" | "excluded" | "worker" | "metadata"
+>;
 
 interface Best {
   trials: Trial[];
@@ -128,10 +139,18 @@ interface Scale {
   /** 0 to 1 along the axis, or NaN where the value has no place. */
   at(value: Value | undefined): number;
   ticks(count: number): { at: number; label: string }[];
+  /** The inverse of `at`, on a scale of numbers. */
+  valueAt?(share: number): number;
+  /** All that a scale of listed values has a place for. */
+  values?: Value[];
+  /** The stretch between a parameter's allowed 0 and its range. */
+  gap?: Interval;
 }
 
 /** A place in a plot that has a tooltip. `x` and `y` run from 0 to 1. */
 interface Spot {
+  /** What it stands for, which stays the same as the plot changes. */
+  key: string;
   x: number;
   y: number;
   describe(): { title: string; rows: [string, string][] };

@@ -32,14 +32,61 @@ export function h(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces the children. The keyboard's focus moves on to the new element with the same `data-key`.
+ * The keyboard's focus moves on to the new element with the same `data-key`.
+ * @param {Element} parent
+ * @param {() => void} change
+ */
+function keepingFocus(parent, change) {
+  const focused = document.activeElement;
+  const key = parent.contains(focused) && focused?.getAttribute("data-key");
+  change();
+  const heir = key && parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+}
+
+/**
+ * Replaces the children.
  * @param {Element} parent
  * @param {Child[]} children
  */
-export function fill(parent, ...children) {
-  const focused = document.activeElement;
-  const key = parent.contains(focused) && focused?.getAttribute("data-key");
-  parent.replaceChildren(...nodes(children));
-  const heir = key && parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+export const fill = (parent, ...children) =>
+  keepingFocus(parent, () => parent.replaceChildren(...nodes(children)));
+
+/**
+ * @param {Node} parent
+ * @param {Node[]} wanted
+ */
+function patch(parent, wanted) {
+  const present = [...parent.childNodes];
+  present.slice(wanted.length).forEach((node) => node.remove());
+  wanted.forEach((node, index) => {
+    const old = present[index];
+    if (!old) parent.appendChild(node);
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) patch(old, [...node.childNodes]);
+    else old.replaceWith(node);
+  });
+}
+
+/**
+ * As `fill`, but what has not changed stays, with its selection, scrolling and listeners. So an
+ * element's attributes must tell it from one that listens differently.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export const redraw = (parent, ...children) =>
+  keepingFocus(parent, () => patch(parent, [...h("div", {}, children).childNodes]));
+
+/**
+ * Makes these the children. Those already there do not move, since that would take their focus.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function arrange(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  children.forEach((child, index) => {
+    if (child.parentNode === parent) return;
+    if (index) children[index - 1].after(child);
+    else parent.prepend(child);
+  });
 }

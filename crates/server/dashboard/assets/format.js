@@ -12,9 +12,12 @@ export function rounded(value, digits = 4) {
   return String(size >= 10 ** digits ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
+/** Whether someone could have typed it, so that no digit is noise. @param {number} value */
+export const isShort = (value) => Number(value.toPrecision(10)) === value;
+
 /** @param {unknown} value A setting, a result or a piece of metadata. */
 export function brief(value) {
-  if (typeof value === "number") return rounded(value, 6);
+  if (typeof value === "number") return rounded(value, isShort(value) ? 10 : 6);
   if (value === undefined) return "";
   return typeof value === "string" ? value : JSON.stringify(value);
 }
@@ -41,20 +44,30 @@ export const counted = (number, noun) => `${grouped(number)} ${noun}${number ===
 export const when = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** Where the browser's language writes `1.250` for 1250, a point is as unclear as a comma. */
+const TWO_READINGS = (1234567).toLocaleString().includes(".")
+  ? /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/
+  : /^[+-]?[1-9]\d{0,2},\d{3}$/;
+
+/** @param {string} text */
+export const isNumeral = (text) => /^[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text);
+
+/** A value as text that has one reading. @param {unknown} value */
+export const typed = (value) =>
+  typeof value === "number" && TWO_READINGS.test(String(value)) ? `${value}0` : String(value);
+
 /**
  * Reads a typed number, with a decimal point or comma. Throws where it is none, or could be two.
- * @param {string} typed
+ * @param {string} given
  */
-export function parseNumber(typed) {
-  const text = typed.trim().replace("−", "-");
-  if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    throw new Error(
-      `Type ${text.replace(",", "")} or ${text.replace(",", ".")}: the comma could mean either.`,
-    );
+export function parseNumber(given) {
+  const text = given.trim().replace("−", "-");
+  const decimal = text.replace(",", ".");
+  if (TWO_READINGS.test(text)) {
+    const fraction = TWO_READINGS.test(decimal) ? `${text}0` : decimal;
+    throw new Error(`Type ${text.replace(/[.,]/, "")} or ${fraction}: ${text} could mean either.`);
   }
-  const number = Number(text.replace(",", "."));
-  if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(text) || !Number.isFinite(number)) {
+  if (!isNumeral(text) || !Number.isFinite(Number(decimal)))
     throw new Error("Type a number, without a unit.");
-  }
-  return number;
+  return Number(decimal);
 }

@@ -2,7 +2,6 @@
 
 import { ApiError, messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
-import { parseNumber } from "./format.js";
 import { prose } from "./parts.js";
 
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
@@ -12,7 +11,7 @@ let serial = 0;
 /**
  * @param {string} label
  * @param {Control} control Its `data-path` is the path of the API's errors about it.
- * @param {string} [hint]
+ * @param {Child} [hint]
  */
 export function field(label, control, hint) {
   control.id ||= `control-${++serial}`;
@@ -53,56 +52,10 @@ export const selectInput = (path, options, chosen) =>
 
 /**
  * An error about a control, in the shape of the API's own.
- * @param {Control} control
+ * @param {string} path
  * @param {string} message
  */
-export const fault = (control, message) =>
-  new ApiError(message, [{ path: control.dataset.path ?? "", message }]);
-
-/**
- * Undefined if it is empty.
- * @param {Control} control
- */
-export function numberIn(control) {
-  try {
-    return control.value.trim() ? parseNumber(control.value) : undefined;
-  } catch (error) {
-    throw fault(control, messageOf(error));
-  }
-}
-
-/**
- * The field for one parameter's value. `read` gives undefined while it is as it started.
- * @param {Parameter} parameter
- * @param {string} path
- * @param {Value} [value]
- */
-export function parameterField({ name, type, values, min, max }, path, value) {
-  const isListed =
-    values && (type === "categorical" || values.some((listed) => typeof listed !== "number"));
-  const choices = [...new Set([value, ...(values ?? [])])];
-  const control = isListed
-    ? selectInput(
-        path,
-        choices.map((choice, index) => [String(index), String(choice ?? "")]),
-      )
-    : textInput(path, value, values ? values.join(", ") : `${min} to ${max}`);
-  const start = control.value;
-  const read = () => {
-    if (control.value === start) return undefined;
-    return isListed ? choices[Number(control.value)] : (numberIn(control) ?? null);
-  };
-  return { name, element: field(name, control), read };
-}
-
-/**
- * The values that were entered or changed, by name. A cleared one is null.
- * @param {{ name: string, read(): Value | null | undefined }[]} fields
- */
-export const entered = (fields) =>
-  Object.fromEntries(
-    fields.map(({ name, read }) => [name, read()]).filter(([, value]) => value !== undefined),
-  );
+export const fault = (path, message) => new ApiError(message, { errors: [{ path, message }] });
 
 /**
  * Marks the visible element whose path is the longest start of `path`.
@@ -118,9 +71,10 @@ function mark(form, { path, message }) {
       (element) =>
         path.startsWith(pathOf(element)) && /^($|[.[])/.test(path.slice(pathOf(element).length)),
     )
-    .filter((element) => pathOf(element) && element.getClientRects().length)
+    .filter((element) => pathOf(element) && !element.closest("[hidden]"))
     .sort((a, b) => pathOf(b).length - pathOf(a).length);
   if (!target) return undefined;
+  target.closest("details")?.setAttribute("open", "");
   const line =
     target instanceof HTMLTextAreaElement && /^\[(\d+)\]/.exec(path.slice(pathOf(target).length));
   const note = h(
@@ -138,6 +92,28 @@ function mark(form, { path, message }) {
 }
 
 /**
+ * What is typed into a form while it is on its way would look stored, and not be.
+ * @param {HTMLElement} form
+ * @param {boolean} isLocked
+ */
+function lock(form, isLocked) {
+  form.ariaBusy = isLocked ? "true" : null;
+  for (const control of form.querySelectorAll("input, textarea, select")) {
+    const isTyped = control.matches("textarea, input:not([type])");
+    control.toggleAttribute(isTyped ? "readonly" : "disabled", isLocked);
+  }
+}
+
+/** Takes away what a form said when it was last sent. @param {HTMLElement} form */
+export function dismiss(form) {
+  form.lastElementChild?.replaceChildren();
+  form.querySelectorAll(".error").forEach((note) => note.remove());
+  form
+    .querySelectorAll("[aria-invalid]")
+    .forEach((control) => control.removeAttribute("aria-invalid"));
+}
+
+/**
  * A form that runs `submit` once at a time, and shows what that throws or returns.
  * @param {Record<string, string>} attributes
  * @param {(submitter: HTMLElement | null) => Promise<Child | void>} submit
@@ -146,30 +122,55 @@ function mark(form, { path, message }) {
 export function form(attributes, submit, ...children) {
   const outcome = h("div", { class: "outcome", role: "status" });
   const element = h("form", { novalidate: true, ...attributes }, children, outcome);
+
+  // The second half of a double click, or a held key, would act again or on whatever is there by then.
+  element.addEventListener(
+    "click",
+    (event) => {
+      const isButton = event.target instanceof Element && event.target.closest("button");
+      if (!isButton || !(event.detail > 1 || element.ariaBusy)) return;
+      event.preventDefault();
+      event.stopPropagation();
+    },
+    { capture: true },
+  );
+  element.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.repeat) event.preventDefault();
+  });
+
+  /** @param {unknown} error */
+  function complain(error) {
+    const marked = error instanceof ApiError ? error.errors.map((each) => mark(element, each)) : [];
+    if (!marked.length || !marked.every(Boolean))
+      fill(outcome, notice("bad", prose(messageOf(error))));
+    // Someone who has moved on is typing elsewhere.
+    const { activeElement, body } = document;
+    if (activeElement !== body && !element.contains(activeElement)) return;
+    marked[0]?.focus();
+    (marked[0] ?? outcome).scrollIntoView({ block: "nearest" });
+  }
+
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (element.ariaBusy) return;
-    element.ariaBusy = "true";
-    fill(outcome);
-    element.querySelectorAll(".error").forEach((note) => note.remove());
-    element
-      .querySelectorAll("[aria-invalid]")
-      .forEach((control) => control.removeAttribute("aria-invalid"));
+    dismiss(element);
+    lock(element, true);
     try {
-      fill(outcome, (await submit(event.submitter)) ?? null);
+      fill(outcome, (await submit(event.submitter).finally(() => lock(element, false))) ?? null);
     } catch (error) {
-      const marked =
-        error instanceof ApiError ? error.errors.map((each) => mark(element, each)) : [];
-      if (!marked.length || !marked.every(Boolean))
-        fill(outcome, notice("bad", prose(messageOf(error))));
-      marked[0]?.focus();
-      marked[0]?.scrollIntoView({ block: "nearest" });
-    } finally {
-      element.ariaBusy = null;
+      complain(error);
     }
   });
   return element;
 }
+
+/**
+ * Whether this is a press of Enter that would submit the form of a text field.
+ * @param {KeyboardEvent} event
+ * @returns {event is KeyboardEvent & { target: HTMLInputElement }}
+ */
+export const isEnterInField = (event) =>
+  event.key === "Enter" && !event.isComposing && event.target instanceof HTMLInputElement;
 
 /**
  * @param {"good" | "warn" | "bad"} tone
@@ -179,7 +180,7 @@ export const notice = (tone, ...children) => h("div", { class: `notice ${tone}` 
 
 /**
  * A confirmation, with the API's warnings below it.
- * @param {string} text
+ * @param {Child} text
  * @param {string[]} warnings
  */
 export const confirmation = (text, warnings) =>

@@ -23,6 +23,9 @@ export const prose = (text) =>
 /** @param {string} state */
 export const badge = (state) => h("span", { class: `badge ${state}` }, state);
 
+/** @param {string[]} marks What qualifies a trial. */
+export const flags = (marks) => marks.map((mark) => h("span", { class: "badge flag" }, mark));
+
 /**
  * @param {string} label
  * @param {(event: Event) => unknown} click

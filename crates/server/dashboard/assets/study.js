@@ -1,6 +1,6 @@
 // What follows from a study's definition.
 
-import { brief, plusMinus, rounded } from "./format.js";
+import { brief, isShort, plusMinus, rounded } from "./format.js";
 
 /**
  * Looks up a user's name, which may be `constructor`.
@@ -41,16 +41,6 @@ export const goalOf = ({ goal, name, target }) =>
   goal === "match" ? `match ${name} to ${target}` : `${goal} ${name}`;
 
 /**
- * @param {Study} study
- * @param {Trial} trial
- */
-export const isFeasible = (study, trial) =>
-  study.outcome_bounds.every(({ metric, limit, upper, strict }) => {
-    const room = (limit - valueOf(trial, metric)) * (upper ? 1 : -1);
-    return strict ? room > 0 : room >= 0;
-  });
-
-/**
  * The completed trials that count, and that have these metrics.
  * @param {Trial[]} trials
  * @param {string[]} metrics
@@ -85,7 +75,7 @@ export function predicted(trial, metric) {
  * @param {Value} value
  */
 export function dialled({ type, step, min = 0, max = 1, scale }, value) {
-  if (type !== "float" || step || typeof value !== "number") return String(value);
+  if (type !== "float" || step || typeof value !== "number" || isShort(value)) return String(value);
   const span = scale === "log" ? value * Math.min(1, Math.log(max / min)) : max - min;
   return rounded(
     value,
@@ -101,56 +91,18 @@ export const pairs = (record) =>
   Object.entries(record).map(([name, value]) => [name, brief(value)]);
 
 /**
- * Legal values of a parameter, evenly spread on its scale: all of them if they are few.
- * @param {Parameter} parameter
- * @param {number} count
- * @returns {Value[]}
- */
-export function axisOf(
-  { type, values, min = 0, max = 1, step = type === "int" ? 1 : 0, scale, allow_zero },
-  count,
-) {
-  if (values) return values.filter((_, index) => index % Math.ceil(values.length / count) === 0);
-  const lastStep = Math.floor((max - min) / step + 1e-9);
-  const spread = Array.from({ length: count }, (_, index) => {
-    const share = index / (count - 1);
-    const value = scale === "log" ? min * (max / min) ** share : min + share * (max - min);
-    const snapped = step
-      ? min + step * Math.min(lastStep, Math.round((value - min) / step))
-      : value;
-    return Math.min(max, Math.max(min, Number(snapped.toPrecision(14))));
-  });
-  return [...new Set(allow_zero && scale !== "log" ? [0, ...spread] : spread)];
-}
-
-/**
- * These settings with each parameter whose `when` holds, at its middle if it had no value, and no others.
+ * As `pairs`, with the digits that each parameter's range calls for.
  * @param {Study} study
  * @param {Settings} settings
- * @returns {Settings}
+ * @returns {[string, string][]}
  */
-export function settle(study, settings) {
-  const byName = new Map(study.parameters.map((parameter) => [parameter.name, parameter]));
-  /** @type {Map<string, Value | undefined>} */
-  const settled = new Map();
-  /** @type {(name: string) => Value | undefined} */
-  const value = (name) => {
+export function settingPairs({ parameters }, settings) {
+  const byName = new Map(parameters.map((parameter) => [parameter.name, parameter]));
+  return Object.entries(settings).map(([name, value]) => {
     const parameter = byName.get(name);
-    if (parameter && !settled.has(name)) {
-      const isActive = Object.entries(parameter.when ?? {}).every(([parent, wanted]) =>
-        [wanted].flat().some((one) => one === value(parent)),
-      );
-      const given = own(settings, name);
-      const isRetired =
-        typeof given !== "number" && !parameter.values?.some((listed) => listed === given);
-      const middle = isRetired ? axisOf(parameter, 3) : [];
-      settled.set(name, isActive ? (middle[middle.length >> 1] ?? given) : undefined);
-    }
-    return settled.get(name);
-  };
-  return Object.fromEntries(
-    namesOf(study.parameters)
-      .map((name) => [name, value(name)])
-      .filter(([, each]) => each !== undefined),
-  );
+    return [name, parameter ? dialled(parameter, value) : brief(value)];
+  });
 }
+
+/** Such as `heat 80 · solvent THF`. @param {[string, string][]} named */
+export const inLine = (named) => named.map((pair) => pair.join(" ")).join(" · ");

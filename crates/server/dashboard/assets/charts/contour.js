@@ -1,99 +1,72 @@
 // Filled contours of the posterior or the acquisition over two parameters.
 
-import { h } from "../dom.js";
+import { messageOf } from "../api.js";
 import { brief, rounded } from "../format.js";
 import { card, picker } from "../parts.js";
-import { ramp, rampColour } from "../plot/colours.js";
+import { drawColourBar, drawField } from "../plot/field.js";
 import { dotRadius } from "../plot/pen.js";
 import { Plot } from "../plot/plot.js";
-import { extent, linearScale, parameterScale } from "../plot/scales.js";
-import { axisOf, namesOf, own, results, settle } from "../study.js";
+import { extent, isInFrame, linearScale, parameterScale } from "../plot/scales.js";
+import { namesOf, own, results, valueOf } from "../study.js";
+import { BARRED, anchor, axisOf, settle, thinned } from "./sampling.js";
+import { asideMarks, titleOf } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
-/** @import { Pen } from "../plot/pen.js" */
 /** @import { Focus } from "../views/model.js" */
 
-const LEVELS = 14;
 const MOST_DOTS = 400;
+/** Differences below this share of a typical one are not painted. */
+const NEGLIGIBLE = 0.01;
 
 /**
- * For each of `count` pixels, the grid lines on either side and the share of the way between them.
- * @param {number[]} places
- * @param {number} count
- * @param {boolean} areApart
+ * The values along each axis. A list comes whole, at the cost of the other axis's detail, unless it is very long.
+ * @param {Study} study
+ * @param {Parameter[]} pair
+ * @param {Trial} trial
  */
-function stencil(places, count, areApart) {
-  let below = 0;
-  return Array.from({ length: count }, (_, pixel) => {
-    const at = (pixel + 0.5) / count;
-    while (below + 2 < places.length && places[below + 1] < at) below++;
-    const above = Math.min(below + 1, places.length - 1);
-    const share = Math.max(
-      0,
-      Math.min(1, (at - places[below]) / (places[above] - places[below] || 1)),
-    );
-    return { below, above, share: areApart ? Math.round(share) : share };
+function gridOf(study, pair, trial) {
+  const [detail, mostCells] = study.parameters.length > 100 ? [15, 2000] : [45, 10_000];
+  const needed = pair.map(({ values }) => Math.min(values?.length ?? 9, Math.sqrt(mostCells)));
+  const cut = pair.map((parameter, k) =>
+    thinned(parameter, Math.floor(mostCells / needed[1 - k]), trial),
+  );
+  return cut.map(({ parameter, entry }, k) => {
+    const room = Math.floor(mostCells / (cut[1 - k].parameter.values?.length ?? detail));
+    const [values, scale] = [axisOf(parameter, Math.min(detail, room)), parameterScale(parameter)];
+    return { values, scale, entry, places: values.map(scale.at) };
   });
 }
 
 /**
- * @param {Pen} pen
- * @param {{ places: number[], areApart: boolean }[]} axes
- * @param {number[]} shades Row by row, from 0 to 1.
+ * The height of each point, and the least difference among them that means anything.
+ * @param {string} layer
+ * @param {Predictions} reply
+ * @param {string} metric
  * @param {boolean[]} barred
+ * @param {number[]} measured
  */
-function drawField(pen, axes, shades, barred) {
-  const { left, top, width, height } = pen.frame;
-  const size = [width, height].map((length) => Math.max(1, Math.round(2 * length)));
-  const [columns, rows] = axes.map(({ places, areApart }, k) => stencil(places, size[k], areApart));
-  const palette = Array.from({ length: LEVELS }, (_, level) => ramp((level + 0.5) / LEVELS));
-  const image = new ImageData(size[0], size[1]);
-  const stride = axes[0].places.length;
-  let offset = 0;
-  for (const row of rows.toReversed()) {
-    const [low, high] = [row.below * stride, row.above * stride];
-    for (const { below, above, share } of columns) {
-      const near = shades[low + below] * (1 - share) + shades[low + above] * share;
-      const far = shades[high + below] * (1 - share) + shades[high + above] * share;
-      const colour =
-        palette[
-          Math.max(
-            0,
-            Math.min(LEVELS - 1, Math.floor(LEVELS * (near + row.share * (far - near))) || 0),
-          )
-        ];
-      for (let k = 0; k < 3; k++) image.data[offset++] = colour[k];
-      image.data[offset++] = barred[(row.share < 0.5 ? low : high) + (share < 0.5 ? below : above)]
-        ? 80
-        : 255;
-    }
-  }
-  const buffer = h("canvas", { width: size[0], height: size[1] });
-  buffer.getContext("2d")?.putImageData(image, 0, 0);
-  pen.context.globalAlpha = 1;
-  pen.context.drawImage(buffer, left, top, width, height);
-}
-
-/**
- * @param {Pen} pen
- * @param {Scale} scale
- */
-function drawColourBar(pen, scale) {
-  const sides = [12, 24].map((pixels) => 1 + pixels / pen.frame.width);
-  for (let level = 0; level < LEVELS; level++) {
-    pen.band(
-      sides.map((x) => [x, level / LEVELS, Math.min(1, (level + 1.05) / LEVELS)]),
-      { colour: rampColour((level + 0.5) / LEVELS) },
+function surfaceOf(layer, reply, metric, barred, measured) {
+  if (layer === "acquisition") {
+    const logs = barred.map(
+      (isBarred, row) => (isBarred ? null : reply.log_acquisition?.[row]) ?? -Infinity,
     );
+    const [, top] = extent(logs);
+    const heights = logs.map((log) => (logs.some(Number.isFinite) ? Math.exp(log - top) : NaN));
+    return { heights, least: NEGLIGIBLE };
   }
-  for (const { at, label } of scale.ticks(5))
-    pen.text(label, pen.x(1) + 29, pen.y(at), { align: "left", room: 44 });
+  const read = (/** @type {"mean" | "sd"} */ field) =>
+    reply.predictions.map((prediction) => own(prediction, metric)?.[field] ?? NaN);
+  const [[sd], sorted] = [extent(read("sd")), Float64Array.from(measured).sort()];
+  if (layer === "sd") return { heights: read("sd"), least: NEGLIGIBLE * sd };
+  const quartiles = sorted[(3 * sorted.length) >> 2] - sorted[sorted.length >> 2];
+  return { heights: read("mean"), least: NEGLIGIBLE * Math.max(sd, quartiles || 0) };
 }
 
 /** @param {Feed} feed */
 export function contourChart(feed) {
   const plot = new Plot(340);
-  const redraw = () => focus && show(focus);
+  /** @type {() => unknown} */
+  const redraw = () => focus && show(focus).catch(() => {});
   const [layer, ...pickers] = ["Show", "x", "y"].map((label) => picker(label, redraw));
   const element = card(
     "Contour",
@@ -117,46 +90,57 @@ export function contourChart(feed) {
     );
     const shown = layer.choose(["mean", "sd", "acquisition"]);
     if (pair[0] === pair[1]) return plot.show("Choose two different parameters.");
-    const [xs, ys] = pair.map((parameter) => axisOf(parameter, names.length > 100 ? 15 : 45));
-    const cells = ys.flatMap((up) => xs.map((across) => [across, up]));
+    const [axes, through] = [gridOf(study, pair, trial), anchor(study, trial, pair)];
+    const cells = axes[1].values.flatMap((up) => axes[0].values.map((across) => [across, up]));
     const points = cells.map(([across, up]) =>
-      settle(study, { ...trial.parameters, [pair[0].name]: across, [pair[1].name]: up }),
+      settle(study, { ...through.settings, [pair[0].name]: across, [pair[1].name]: up }),
     );
-    const reply = await feed.predict(points, shown === "acquisition");
-    if (turn !== latest) return;
-    const logs = cells.map((_, row) => reply.log_acquisition?.[row] ?? -Infinity);
-    const [, top] = extent(logs);
-    const heights = reply.predictions.map((prediction, row) =>
-      shown === "acquisition"
-        ? Math.exp(logs[row] - top)
-        : (own(prediction, metric)?.[shown === "sd" ? "sd" : "mean"] ?? NaN),
-    );
-    const barred = reply.legal.map((isLegal) => !isLegal && study.constraints.length > 0);
-    const [x, y] = pair.map((parameter) => parameterScale(parameter));
-    const colours = linearScale(shown, extent(heights), { pad: 0 });
-    const axes = [xs.map(x.at), ys.map(y.at)].map((places, k) => ({
-      places,
-      areApart: Boolean(pair[k].values),
-    }));
-    const place = (/** @type {Trial} */ each) => ({
-      x: x.at(own(each.parameters, pair[0].name)),
-      y: y.at(own(each.parameters, pair[1].name)),
+    const reply = await feed.predict(points, shown === "acquisition").catch((error) => {
+      // The old plot would stand under the new choices.
+      if (turn === latest) plot.show(messageOf(error));
+      throw error;
     });
-    const dots = results(feed.trials)
-      .slice(-MOST_DOTS)
-      .map(place)
-      .filter((dot) => Math.max(Math.abs(dot.x - 0.5), Math.abs(dot.y - 0.5)) <= 0.501);
+    if (turn !== latest) return;
+    const done = results(feed.trials, metric);
+    const barred = reply.legal.map((isLegal) => !isLegal && study.constraints.length > 0);
+    const measured = done.map((each) => valueOf(each, metric));
+    const { heights, least } = surfaceOf(shown, reply, metric, barred, measured);
+    const what =
+      shown === "acquisition" ? "acquisition, as a share of its largest" : `${shown} of ${metric}`;
+    if (!heights.some(Number.isFinite)) return plot.show(`There is no ${shown} to show here.`);
+    const [low, high] = extent(heights);
+    const isFlat = high - low <= Math.max(least, 1e-12 * Math.abs(high));
+    const colours = linearScale(shown, [low, high], { pad: 0 });
+    const [x, y] = axes.map(({ scale }) => scale);
+    const dotsOf = (/** @type {Trial[]} */ trials) =>
+      trials
+        .map((each) => ({
+          trial: each,
+          x: x.at(own(each.parameters, pair[0].name)),
+          y: y.at(own(each.parameters, pair[1].name)),
+        }))
+        .filter(isInFrame);
+    const [dots, here] = [dotsOf(done.slice(-MOST_DOTS)), dotsOf([trial])];
+    const aside = asideMarks(feed, dots);
     plot.show({
       label: `The ${shown} of ${metric} over ${pair[0].name} and ${pair[1].name}`,
       x,
       y,
       margins: { right: 74 },
       legend: [
-        ["hollow", "results, at any value of the other parameters"],
-        ["dot best", `trial ${trial.id}`],
-        barred.includes(true) && ["none", "faded: breaks a rule"],
+        isFlat ? ["none", `flat: the ${what} is ${rounded(high)} all over`] : ["ramp", what],
+        [
+          "hollow",
+          `${done.length > MOST_DOTS ? `the latest ${MOST_DOTS} ` : ""}results, at any value of the other parameters`,
+        ],
+        aside.entry,
+        ["dot best", titleOf(feed, trial)],
+        through.entry,
+        ...axes.map(({ entry }) => entry),
+        barred.includes(true) && ["none", `faded: ${BARRED}`],
       ],
       spots: cells.map((cell, row) => ({
+        key: JSON.stringify([namesOf(pair), cell]),
         x: x.at(cell[0]),
         y: y.at(cell[1]),
         describe: () => ({
@@ -165,13 +149,19 @@ export function contourChart(feed) {
         }),
       })),
       draw(pen) {
-        drawField(pen, axes, heights.map(colours.at), barred);
-        drawColourBar(pen, colours);
+        drawField(
+          pen,
+          axes,
+          heights.map((height) => (isFlat ? 0.47 : colours.at(height))),
+          barred,
+        );
+        if (!isFlat) drawColourBar(pen, colours);
         const radius = dotRadius(4 * dots.length) - 0.5;
         pen.dots(dots, radius + 1, { colour: "rgb(20 24 33)", alpha: 0.6 });
         pen.dots(dots, radius, { colour: "rgb(255 255 255)" });
-        pen.dots([place(trial)], 6, { colour: "rgb(20 24 33)" });
-        pen.dots([place(trial)], 4.5, { colour: "best" });
+        pen.dots(here, 6, { colour: "rgb(20 24 33)" });
+        pen.dots(here, 4.5, { colour: "best" });
+        aside.draw(pen);
       },
     });
   }

@@ -6,7 +6,8 @@ import { card, picker } from "../parts.js";
 import { Plot } from "../plot/plot.js";
 import { extent, linearScale } from "../plot/scales.js";
 import { own } from "../study.js";
-import { trialSpot } from "./spots.js";
+import { inTurns } from "../turns.js";
+import { asideMarks, trialSpot } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
 /** @typedef {{ step: number, values: Record<string, number> }[]} Curve */
@@ -19,7 +20,7 @@ const LATEST = 30;
  */
 export function curvesChart(feed) {
   const plot = new Plot(280);
-  const which = picker("Metric", update);
+  const which = picker("Metric", feed.show);
   const element = card(
     "Learning curves",
     { wide: true, note: `The best trial and the latest ${LATEST}.`, tools: which.element },
@@ -42,10 +43,11 @@ export function curvesChart(feed) {
     const reporting = feed.trials.filter((trial) => trial.progress && !trial.excluded);
     element.hidden = !reporting.length;
     if (element.hidden) return;
-    const best = (await feed.best()).trials[0]?.id;
+    const [{ trials: leaders }] = await Promise.all([feed.best(), feed.model()]);
+    const best = new Set(leaders.map(({ id }) => id));
     const shown = [
-      ...reporting.slice(-LATEST).filter(({ id }) => id !== best),
-      ...reporting.filter(({ id }) => id === best),
+      ...reporting.slice(-LATEST).filter(({ id }) => !best.has(id)),
+      ...reporting.filter(({ id }) => best.has(id)).slice(-LATEST),
     ];
     const curves = await Promise.all(shown.map(curveOf));
     const metric = which.choose([
@@ -72,6 +74,7 @@ export function curvesChart(feed) {
     const spots = placed.map(({ trial, points }) =>
       trialSpot(feed, trial, points[points.length - 1][0], points[points.length - 1][1]),
     );
+    const aside = asideMarks(feed, spots);
     /** @type {Record<string, string>} */
     const colours = { completed: "accent", pending: "good", failed: "bad" };
     plot.show({
@@ -80,24 +83,25 @@ export function curvesChart(feed) {
       y,
       spots,
       legend: [
-        ["line best", "best"],
+        ["line best", feed.study.objectives.length > 1 ? "Pareto set" : "best"],
         ["line", "completed"],
         ["line good", "running"],
-        ["line faint", "stopped"],
+        ["line faint", "stopped or lost"],
         ["line bad", "failed"],
+        aside.entry,
       ],
       draw(pen) {
         placed.forEach(({ trial, points }, index) => {
-          const ink =
-            trial.id === best
-              ? { colour: "best" }
-              : { colour: colours[trial.state] ?? "muted", alpha: 0.6 };
-          pen.line(points, { ...ink, width: trial.id === best ? 2.5 : 1.2 });
+          const ink = best.has(trial.id)
+            ? { colour: "best" }
+            : { colour: colours[trial.state] ?? "muted", alpha: 0.6 };
+          pen.line(points, { ...ink, width: best.has(trial.id) ? 2.5 : 1.2 });
           pen.dots([spots[index]], 2.5, ink);
         });
+        aside.draw(pen);
       },
     });
   }
 
-  return { element, update };
+  return { element, update: inTurns(update) };
 }

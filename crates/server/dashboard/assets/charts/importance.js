@@ -29,7 +29,7 @@ export function importanceChart() {
         h(
           "td",
           { class: "bar" },
-          meter(shareOf(name) / shareOf(parameters[0].name), percent(shareOf(name))),
+          meter(shareOf(name) / (shareOf(parameters[0].name) || 1), percent(shareOf(name))),
         ),
         h("td", { class: "number" }, percent(shareOf(name))),
         h("td", { class: "number muted" }, lengthOf(own(hyperparameters.length_scales, name))),

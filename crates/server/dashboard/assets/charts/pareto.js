@@ -5,8 +5,8 @@ import { card, picker } from "../parts.js";
 import { dotRadius } from "../plot/pen.js";
 import { Plot } from "../plot/plot.js";
 import { extent, linearScale } from "../plot/scales.js";
-import { isFeasible, namesOf, results, valueOf } from "../study.js";
-import { trialSpot } from "./spots.js";
+import { namesOf, results, valueOf } from "../study.js";
+import { asideMarks, barMarks, trialSpot } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
 
@@ -16,7 +16,9 @@ import { trialSpot } from "./spots.js";
  */
 export function paretoChart(feed) {
   const plot = new Plot(300);
-  const pickers = [picker("x", update), picker("y", update)];
+  const pickers = [picker("x", draw), picker("y", draw)];
+  /** The Pareto set's tickets, and the trials among which it was found. */
+  let [front, trials] = [new Set([""]), feed.trials.slice(0, 0)];
   const element = card(
     "Pareto front",
     { tools: pickers.map((each) => each.element) },
@@ -24,13 +26,18 @@ export function paretoChart(feed) {
   );
 
   async function update() {
-    const front = new Set((await feed.best()).trials.map(({ id }) => id));
+    const asked = feed.trials;
+    [front, trials] = [new Set((await feed.best()).trials.map(({ ticket }) => ticket)), asked];
+    await feed.withModel(draw);
+  }
+
+  function draw() {
     const { study } = feed;
     const names = namesOf(study.objectives);
     const [across, up] = pickers.map(
       (each, index) => study.objectives[names.indexOf(each.choose(names, names[index]))],
     );
-    const done = results(feed.trials, across.name, up.name);
+    const done = results(trials, across.name, up.name);
     if (!done.length) return plot.show("The trade-off appears here as results come in.");
     const [x, y] = [across, up].map(({ name, goal }) =>
       linearScale(`${name} (${goal})`, extent(done.map((trial) => valueOf(trial, name)))),
@@ -40,10 +47,11 @@ export function paretoChart(feed) {
         trialSpot(feed, trial, x.at(valueOf(trial, across.name)), y.at(valueOf(trial, up.name))),
       )
       .sort((a, b) => a.x - b.x);
-    const leaders = spots.filter(({ trial }) => front.has(trial.id));
-    const infeasible = spots.filter(({ trial }) => !isFeasible(study, trial));
+    const leaders = spots.filter(({ trial }) => front.has(trial.ticket));
+    const [barred, aside] = [barMarks(feed, spots, names), asideMarks(feed, spots)];
     // The staircase is the edge of what the front dominates. It is one only in two plain objectives.
-    const hasStairs = names.length === 2 && across.goal !== "match" && up.goal !== "match";
+    const hasStairs =
+      names.length === 2 && across !== up && across.goal !== "match" && up.goal !== "match";
     const stairs = leaders.flatMap((spot, index) => {
       const next = leaders[index + 1] ?? spot;
       return [[spot.x, spot.y], across.goal === "minimize" ? [next.x, spot.y] : [spot.x, next.y]];
@@ -57,7 +65,8 @@ export function paretoChart(feed) {
       legend: [
         ["dot best", "Pareto set"],
         ["dot", "dominated"],
-        infeasible.length > 0 && ["hollow", "not feasible"],
+        ...barred.entries,
+        aside.entry,
         (across.threshold ?? up.threshold) !== undefined && ["line dashed", "threshold"],
       ],
       draw(pen) {
@@ -71,14 +80,11 @@ export function paretoChart(feed) {
             { colour: "muted", dash: [5, 4] },
           );
         });
-        pen.dots(infeasible, radius - 0.4, { colour: "muted", width: 1.2, alpha: 0.7 });
-        pen.dots(
-          spots.filter(({ trial }) => isFeasible(study, trial)),
-          radius,
-          { colour: "accent", alpha: 0.45 },
-        );
+        barred.draw(pen, radius);
+        pen.dots(barred.counting, radius, { colour: "accent", alpha: 0.45 });
         if (hasStairs) pen.line(stairs, { colour: "best", width: 1.5, alpha: 0.7 });
         pen.dots(leaders, dotRadius(leaders.length) + 0.7, { colour: "best" });
+        aside.draw(pen);
       },
     });
   }

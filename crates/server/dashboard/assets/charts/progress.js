@@ -6,8 +6,8 @@ import { card, picker } from "../parts.js";
 import { dotRadius } from "../plot/pen.js";
 import { Plot } from "../plot/plot.js";
 import { extent, linearScale } from "../plot/scales.js";
-import { isFeasible, namesOf, results, utility, valueOf } from "../study.js";
-import { trialSpot } from "./spots.js";
+import { namesOf, results, utility, valueOf } from "../study.js";
+import { asideMarks, barMarks, trialSpot } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
 
@@ -30,11 +30,11 @@ function withoutTail(objective, values) {
  */
 export function progressChart(feed) {
   const plot = new Plot(300);
-  const which = picker("Objective", update);
-  const whole = h("input", { type: "checkbox", change: update });
+  const which = picker("Objective", draw);
+  const whole = h("input", { type: "checkbox", change: draw });
   const wholeLabel = h("label", { class: "check", hidden: true }, whole, "Whole range");
 
-  function update() {
+  function draw() {
     const { study, trials } = feed;
     const names = namesOf(study.objectives);
     const objective = study.objectives[names.indexOf(which.choose(names))];
@@ -43,10 +43,14 @@ export function progressChart(feed) {
     const values = done.map((trial) => valueOf(trial, objective.name));
     const near = withoutTail(objective, values);
     wholeLabel.hidden = near.length === values.length;
-    const x = linearScale("trial", [1, Math.max(5, trials[trials.length - 1].id)], {
-      pad: 0.02,
-      whole: true,
-    });
+    const x = linearScale(
+      "trial",
+      [trials[0].id, Math.max(trials[0].id + 4, trials[trials.length - 1].id)],
+      {
+        pad: 0.02,
+        whole: true,
+      },
+    );
     const y = linearScale(
       objective.name,
       extent([...(whole.checked ? values : near), objective.target ?? NaN]),
@@ -56,14 +60,13 @@ export function progressChart(feed) {
       trialSpot(feed, trial, x.at(trial.id), Math.max(0, Math.min(1, y.at(values[index])))),
     );
     const isInside = (/** @type {Spot} */ spot) => spot.y > 0 && spot.y < 1;
-    const feasible = spots.filter(({ trial }) => isFeasible(study, trial));
-    const infeasible = spots.filter((spot) => isInside(spot) && !isFeasible(study, spot.trial));
+    const [barred, aside] = [barMarks(feed, spots, []), asideMarks(feed, spots)];
     const beyond = spots.filter((spot) => !isInside(spot));
     const failed = trials
-      .filter(({ state }) => state === "failed")
+      .filter(({ state, excluded }) => state === "failed" && !excluded)
       .map((trial) => trialSpot(feed, trial, x.at(trial.id), 0));
     let best = -Infinity;
-    const records = feasible.filter(({ trial }) => {
+    const records = barred.counting.filter(({ trial }) => {
       const score = utility(objective, valueOf(trial, objective.name));
       const isRecord = score > best;
       best = Math.max(best, score);
@@ -83,7 +86,8 @@ export function progressChart(feed) {
         ["dot", "result"],
         ["line best", "best so far"],
         objective.goal === "match" && ["line dashed", "target"],
-        infeasible.length > 0 && ["hollow", "not feasible"],
+        ...barred.entries,
+        aside.entry,
         failed.length > 0 && ["dot bad", "failed"],
         beyond.length > 0 && ["dot faint", "off the scale"],
       ],
@@ -92,18 +96,19 @@ export function progressChart(feed) {
           [0, 1].map((end) => [end, y.at(objective.target)]),
           { colour: "muted", dash: [5, 4] },
         );
-        pen.dots(infeasible, radius - 0.4, { colour: "muted", width: 1.2, alpha: 0.7 });
+        barred.draw(pen, radius);
         pen.dots(beyond, radius, { colour: "muted", alpha: 0.5 });
-        pen.dots(feasible.filter(isInside), radius, { colour: "accent", alpha: 0.55 });
+        pen.dots(barred.counting.filter(isInside), radius, { colour: "accent", alpha: 0.55 });
         pen.dots(failed, radius, { colour: "bad", alpha: 0.85 });
         pen.line(steps, { colour: "best", width: 2.2 });
         pen.dots(records, 4, { colour: "best" });
+        aside.draw(pen);
       },
     });
   }
 
   return {
     element: card("Best so far", { tools: [wholeLabel, which.element] }, plot.element),
-    update,
+    update: () => feed.withModel(draw),
   };
 }

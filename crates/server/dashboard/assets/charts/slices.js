@@ -4,8 +4,10 @@ import { fill, h } from "../dom.js";
 import { brief, percent, plusMinus, rounded } from "../format.js";
 import { card } from "../parts.js";
 import { Plot, legend } from "../plot/plot.js";
-import { extent, linearScale, parameterScale } from "../plot/scales.js";
-import { axisOf, own, settle, valueOf } from "../study.js";
+import { extent, isInFrame, linearScale, parameterScale } from "../plot/scales.js";
+import { own, valueOf } from "../study.js";
+import { BARRED, anchor, axisOf, settle, thinned } from "./sampling.js";
+import { titleOf } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
 /** @import { Pen } from "../plot/pen.js" */
@@ -14,6 +16,7 @@ import { axisOf, own, settle, valueOf } from "../study.js";
 
 const MOST_SLICES = 12;
 const SAMPLES = 81;
+const MOST_LISTED = 1000;
 /** The share of a plot's height that the acquisition takes. */
 const STRIP = 0.17;
 
@@ -48,12 +51,16 @@ function drawSlice(pen, samples, x, y, areApart) {
       );
   });
   const half = Math.min(0.07, 0.3 / samples.length);
-  const runs = areApart
-    ? places.map((at, index) => [
-        { at: at - half, index },
-        { at: at + half, index },
-      ])
-    : [places.map((at, index) => ({ at, index }))];
+  const columns = places.map((at, index) => ({ at, index }));
+  // An allowed 0 has nothing between it and the range.
+  const apart = areApart ? columns.length : x.gap ? 1 : 0;
+  const runs = [
+    ...columns.slice(0, apart).map(({ at, index }) => {
+      const reach = areApart ? half : at / 2;
+      return [at - reach, at + reach].map((side) => ({ at: side, index }));
+    }),
+    columns.slice(apart),
+  ];
   for (const run of runs) {
     pen.band(
       run.map(({ at, index }) => [at, ...samples[index].interval.map(y.at)]),
@@ -122,10 +129,11 @@ export function slicesChart(feed) {
   async function show({ metric, trial, parameters }) {
     const { study } = feed;
     const turn = ++latest;
-    const shown = parameters.slice(0, MOST_SLICES);
-    const axes = shown.map((parameter) => axisOf(parameter, SAMPLES));
-    const points = shown.flatMap(({ name }, k) =>
-      axes[k].map((value) => settle(study, { ...trial.parameters, [name]: value })),
+    const shown = parameters.slice(0, MOST_SLICES).map((each) => thinned(each, MOST_LISTED, trial));
+    const anchors = shown.map(({ parameter }) => anchor(study, trial, [parameter]));
+    const axes = shown.map(({ parameter }) => axisOf(parameter, SAMPLES));
+    const points = shown.flatMap(({ parameter: { name } }, k) =>
+      axes[k].map((value) => settle(study, { ...anchors[k].settings, [name]: value })),
     );
     const reply = await feed.predict(points, true);
     if (turn !== latest) return;
@@ -155,7 +163,7 @@ export function slicesChart(feed) {
         grid,
         plots.slice(0, shown.length).map(({ element }) => element),
       );
-    shown.forEach((parameter, k) => {
+    shown.forEach(({ parameter, entry }, k) => {
       const x = parameterScale(parameter);
       const here = {
         x: x.at(own(trial.parameters, parameter.name)),
@@ -165,7 +173,9 @@ export function slicesChart(feed) {
         label: `Predicted ${metric} along ${parameter.name}`,
         x,
         y,
+        legend: [anchors[k].entry, entry],
         spots: slices[k].map((sample) => ({
+          key: JSON.stringify([parameter.name, sample.value]),
           x: x.at(sample.value),
           y: y.at(sample.mean),
           describe: () => describe(study, parameter, sample),
@@ -174,7 +184,7 @@ export function slicesChart(feed) {
           pen.clipped(() =>
             drawSlice(pen, slices[k], x, y, Boolean(parameter.values) || slices[k].length < 3),
           );
-          pen.dots([here], 4, { colour: "best" });
+          pen.dots([here].filter(isInFrame), 4, { colour: "best" });
         },
       });
     });
@@ -188,9 +198,9 @@ export function slicesChart(feed) {
         ["line", "predicted mean"],
         ["area", "95 % of the function"],
         ["area pale", "95 % of new measurements"],
-        ["dot best", `trial ${trial.id}`],
+        ["dot best", titleOf(feed, trial)],
         ["area good", "acquisition, scaled in each plot"],
-        slices.flat().some(({ isBarred }) => isBarred) && ["area faint", "breaks a rule"],
+        slices.flat().some(({ isBarred }) => isBarred) && ["area faint", BARRED],
       ]),
     );
   }

@@ -6,7 +6,7 @@ import { card } from "../parts.js";
 import { dotRadius } from "../plot/pen.js";
 import { Plot } from "../plot/plot.js";
 import { extent, linearScale } from "../plot/scales.js";
-import { openTrial } from "../views/trial.js";
+import { asideMarks, titleOf, trialSpot } from "./spots.js";
 
 /** @import { Feed } from "../feed.js" */
 /** @import { Focus } from "../views/model.js" */
@@ -31,15 +31,17 @@ export function validationChart(feed) {
       linearScale(`${kind} ${metric}`, ends, { pad: 0.07 }),
     );
     const spots = points
+      .flatMap((point) => {
+        const trial = feed.trial(point.trial);
+        return trial ? [{ ...point, trial }] : [];
+      })
       .map(({ trial, measured, mean, interval }) => ({
-        x: x.at(measured),
-        y: y.at(mean),
+        ...trialSpot(feed, trial, x.at(measured), y.at(mean)),
         interval,
         isMissed: measured < interval[0] || measured > interval[1],
-        open: () => openTrial(feed, trial),
         /** @type {Spot["describe"]} */
         describe: () => ({
-          title: `Trial ${trial}`,
+          title: titleOf(feed, trial),
           rows: [
             ["measured", rounded(measured)],
             ["predicted", rounded(mean)],
@@ -48,6 +50,7 @@ export function validationChart(feed) {
         }),
       }))
       .sort((a, b) => a.x - b.x);
+    const aside = asideMarks(feed, spots);
     plot.show({
       label: `Predicted against measured ${metric} for ${counted(points.length, "result")}`,
       x,
@@ -56,6 +59,7 @@ export function validationChart(feed) {
       legend: [
         ["dot", "inside its 95 % interval"],
         ["dot bad", "outside"],
+        aside.entry,
         ["line dashed", "a perfect prediction"],
       ],
       draw(pen) {
@@ -77,6 +81,7 @@ export function validationChart(feed) {
           pen.clipped(() => pen.line(bars, { colour, alpha: 0.3 }));
           pen.dots(some, dotRadius(2 * spots.length), { colour, alpha: 0.75 });
         }
+        aside.draw(pen);
       },
     });
   }

@@ -88,6 +88,22 @@ export class Pen {
   }
 
   /**
+   * @param {{ x: number, y: number }[]} points
+   * @param {number} radius
+   * @param {Ink} ink
+   */
+  crosses(points, radius, ink) {
+    const context = this.#dip(ink);
+    for (const { x, y } of points) {
+      for (const slant of [radius, -radius]) {
+        context.moveTo(this.x(x) - radius, this.y(y) - slant);
+        context.lineTo(this.x(x) + radius, this.y(y) + slant);
+      }
+    }
+    context.stroke();
+  }
+
+  /**
    * Text at a place in pixels, cut short to fit its `room`.
    * @param {string} text
    * @param {number} x

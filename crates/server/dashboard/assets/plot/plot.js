@@ -52,21 +52,22 @@ export class Plot {
 
   /** @param {Scene | string} scene Or why there is nothing to show. */
   show(scene) {
+    const key = this.#scene?.spots?.[this.#pointed]?.key;
     this.#scene = typeof scene === "string" ? undefined : scene;
     this.canvas.hidden = !this.#scene;
     this.#blank.hidden = Boolean(this.#scene);
     if (typeof scene === "string") fill(this.#blank, scene);
     this.canvas.ariaLabel = this.#scene?.label ?? null;
     fill(this.#legend, legend(this.#scene?.legend ?? []));
+    this.#pointed = this.#scene?.spots?.findIndex((spot) => spot.key === key) ?? -1;
     this.paint();
-    this.#point(this.#pointed);
   }
 
   paint() {
     const { canvas } = this;
     const [scene, width, height] = [this.#scene, canvas.clientWidth, canvas.clientHeight];
     const context = canvas.getContext("2d");
-    if (!scene || !width || !context) return;
+    if (!scene || !width || !context) return this.#point(scene ? this.#pointed : -1);
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
     context.scale(canvas.width / width, canvas.height / height);
     const longest = Math.max(
@@ -83,6 +84,7 @@ export class Plot {
     });
     this.pen.axes(scene.x, scene.y);
     scene.draw(this.pen);
+    this.#point(this.#pointed);
   }
 
   /** @param {MouseEvent} event */

@@ -1,94 +1,100 @@
-// The form that creates a study.
+// The page that creates a study, from a form or from JSON.
 
 import { call, messageOf } from "../api.js";
 import { h } from "../dom.js";
-import { fault, field, form, notice, numberIn, textInput } from "../forms.js";
-import { card } from "../parts.js";
-import { objectiveRow, parameterRow, rowList } from "./rows.js";
+import { Draft } from "../drafts.js";
+import { fault, field, form, isEnterInField, notice } from "../forms.js";
+import { button, card } from "../parts.js";
+import { guidedEditor } from "./guided.js";
 import { settingsTable } from "./setup.js";
 
-/** @param {HTMLTextAreaElement} area */
-const linesIn = (area) =>
-  area.value
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
+/**
+ * A text that is the same for equal values, whatever the order of their keys.
+ * @param {unknown} json
+ */
+const canonical = (json) =>
+  JSON.stringify(json, (_, value) =>
+    value && typeof value === "object" && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value,
+  );
+
+/** Whether a whole number in it would lose digits here. @param {string} text JSON. */
+const hasHugeNumber = (text) =>
+  (text.replace(/"(\\.|[^"\\])*"/g, "").match(/(?<![\d.])\d{16,}(?![\d.eE])/g) ?? []).some(
+    (digits) => String(Number(digits)) !== digits,
+  );
 
 export function createPage() {
-  const [name, budget] = [textInput("name"), textInput("budget", undefined, "no limit")];
-  const [parameters, objectives] = [
-    rowList("parameter", parameterRow),
-    rowList("objective", objectiveRow),
-  ];
-  const [rules, limits] = [
-    ["constraints", "Fe + Ni <= 100"],
-    ["outcome_constraints", "density <= 8.1"],
-  ].map(([path, placeholder]) =>
-    h("textarea", { "data-path": path, rows: 3, placeholder, spellcheck: "false" }),
-  );
+  const guided = guidedEditor();
   const json = h("textarea", { "data-path": "json", rows: 22, spellcheck: "false" });
-  const guided = h(
-    "div",
-    { class: "stack" },
-    card(
-      "Study",
-      {},
-      h(
-        "div",
-        { class: "row spread" },
-        field("Study name", name, "Letters, digits and - . _ ~"),
-        field("Budget", budget, "The most trials to hand out"),
-      ),
-    ),
-    card("Parameters", { note: "What you can vary." }, parameters.element),
-    card("Objectives", { note: "What you measure and want to improve." }, objectives.element),
-    card(
-      "Constraints",
-      { note: "Optional, one on each line." },
-      h(
-        "div",
-        { class: "row spread" },
-        field("Rules on parameters", rules),
-        field("Limits on measured metrics", limits),
-      ),
-    ),
-  );
   const raw = card(
     "Definition",
     { note: "All of the API's fields work here, such as when, descriptors and strategy." },
     field("JSON", json),
   );
-  raw.hidden = true;
-  const switcher = h("button", {}, "Edit as JSON");
-  const checker = h("button", {}, "Check");
+  const [switcher, checker] = [h("button"), h("button", {}, "Check")];
+  const [draft, blank] = [new Draft("definition"), guided.save()];
 
-  function read() {
-    if (raw.hidden) {
-      return {
-        name: name.value.trim(),
-        parameters: parameters.read(),
-        constraints: linesIn(rules),
-        objectives: objectives.read(),
-        outcome_constraints: linesIn(limits),
-        budget: numberIn(budget),
-      };
-    }
+  /** @param {boolean} isRaw */
+  function choose(isRaw) {
+    [guided.element.hidden, raw.hidden] = [isRaw, !isRaw];
+    switcher.textContent = isRaw ? "Back to the form" : "Edit as JSON";
+  }
+
+  function keep() {
+    const typed = guided.save();
+    draft.replace({
+      ...(typed !== blank && { form: typed }),
+      ...(!raw.hidden && { json: json.value }),
+    });
+    clearer.hidden = draft.isEmpty;
+  }
+
+  function load() {
+    guided.restore(draft.get("form") ?? blank);
+    json.value = draft.get("json") ?? "";
+    choose(draft.get("json") !== undefined);
+    keep();
+  }
+
+  function parsed() {
     try {
       return JSON.parse(json.value);
     } catch (error) {
-      throw fault(json, messageOf(error));
+      throw fault("json", messageOf(error));
     }
   }
 
-  /** The form's own definition when the JSON was last written from it. */
-  let written = "";
+  /** Shows the JSON in the form, and says whether all of it arrived. */
+  function carryOver() {
+    const [definition, before] = [parsed(), guided.save()];
+    const isShown = () =>
+      canonical(guided.read()) === canonical({ parameters: [], objectives: [], ...definition });
+    try {
+      if (hasHugeNumber(json.value)) return false;
+      if (!isShown()) guided.write(definition);
+      if (isShown()) return true;
+    } catch {
+      // It does not have the shape of a definition.
+    }
+    guided.restore(before);
+    return false;
+  }
 
   function switchEditor() {
-    const text = raw.hidden ? JSON.stringify(read(), null, 2) : written;
-    if (text !== written) json.value = written = text;
-    [guided.hidden, raw.hidden] = [raw.hidden, !raw.hidden];
-    switcher.textContent = raw.hidden ? "Edit as JSON" : "Back to the form";
+    if (raw.hidden) json.value = JSON.stringify(guided.read(), null, 2);
+    else if (!carryOver())
+      throw fault(
+        "json",
+        "The form cannot show all of this. Check it, or create the study from here.",
+      );
+    choose(Boolean(raw.hidden));
+    keep();
   }
+
+  /** JSON goes as it is typed, so that no digit is lost on the way. */
+  const read = () => (raw.hidden ? guided.read() : (parsed(), json.value));
 
   /** @param {HTMLElement | null} submitter */
   async function submit(submitter) {
@@ -102,16 +108,49 @@ export function createPage() {
         card("How it would search", {}, settingsTable(advice)),
       );
     }
-    location.hash = `#/studies/${(await call("POST", "/studies", read())).name}/run`;
+    const { texts } = draft;
+    const { name } = await call("POST", "/studies", read());
+    if (draft.texts === texts) draft.clear();
+    if (element.isConnected) location.hash = `#/studies/${name}/run`;
     return undefined;
   }
 
+  function startOver() {
+    if (!confirm("Discard all that is typed here?")) return;
+    draft.clear();
+    load();
+  }
+
+  const clearer = button("Start over", startOver, { class: "quiet apart" });
   const actions = h(
     "div",
     { class: "tools" },
     h("button", { class: "primary" }, "Create study"),
     checker,
     switcher,
+    clearer,
   );
-  return form({ class: "stack narrow" }, submit, h("h1", {}, "New study"), guided, raw, actions);
+  const element = form(
+    { class: "stack narrow" },
+    submit,
+    h("h1", {}, "New study"),
+    guided.element,
+    raw,
+    actions,
+  );
+  element.addEventListener("input", keep);
+  // Enter goes to the next field. Only its button creates the study.
+  element.addEventListener("keydown", (event) => {
+    const isInSelect = event.key === "Enter" && event.target instanceof HTMLSelectElement;
+    if (!isEnterInField(event) && !isInSelect) return;
+    event.preventDefault();
+    const controls = [...element.querySelectorAll("input, select, textarea")].filter(
+      (each) => !each.closest("[hidden]"),
+    );
+    /** @type {HTMLElement | undefined} */ (
+      controls[controls.findIndex((each) => each === event.target) + 1]
+    )?.focus();
+  });
+  load();
+  return element;
 }

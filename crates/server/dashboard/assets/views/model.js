@@ -7,6 +7,7 @@ import { validationChart } from "../charts/validation.js";
 import { fill, h } from "../dom.js";
 import { empty, picker } from "../parts.js";
 import { metricsOf, own, results, utility, valueOf } from "../study.js";
+import { inTurns } from "../turns.js";
 
 /** @import { Feed } from "../feed.js" */
 /**
@@ -69,8 +70,12 @@ export function modelView(feed) {
     const model = own(metrics, metric);
     const asked = feed.trial(Number(through.value));
     through.ariaInvalid = through.value && !asked ? "true" : null;
+    const done = results(feed.trials);
     const trial =
-      asked ?? bestIn(feed.study, metric, best.recommended) ?? results(feed.trials).at(-1);
+      asked ??
+      bestIn(feed.study, metric, best.recommended) ??
+      done.findLast(({ legal }) => legal) ??
+      done.at(-1);
     grid.hidden = !model || !trial;
     blank.hidden = !grid.hidden;
     tools.hidden = !Object.keys(metrics).length;
@@ -81,5 +86,5 @@ export function modelView(feed) {
     await Promise.all(charts.map((chart) => chart.show({ metric, model, trial, parameters })));
   }
 
-  return { element: h("div", { class: "stack" }, tools, blank, grid), update };
+  return { element: h("div", { class: "stack" }, tools, blank, grid), update: inTurns(update) };
 }

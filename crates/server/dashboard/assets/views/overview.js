@@ -4,10 +4,11 @@ import { curvesChart } from "../charts/curves.js";
 import { parallelChart } from "../charts/parallel.js";
 import { paretoChart } from "../charts/pareto.js";
 import { progressChart } from "../charts/progress.js";
-import { fill, h } from "../dom.js";
+import { h, redraw } from "../dom.js";
 import { brief, counted, grouped, rounded } from "../format.js";
-import { button, card, empty, facts, meter, updateAll } from "../parts.js";
-import { metricsOf, pairs, predicted, valueOf } from "../study.js";
+import { button, card, empty, facts, flags, meter, updateAll } from "../parts.js";
+import { BARS, barOf, doubtsOf } from "../standing.js";
+import { metricsOf, namesOf, predicted, results, settingPairs, valueOf } from "../study.js";
 import { openTrial } from "./trial.js";
 import { warningsView } from "./warnings.js";
 
@@ -26,8 +27,8 @@ function tile(label, content) {
   ];
   async function update() {
     const [main, ...rest] = await content();
-    fill(figure, main);
-    fill(detail, rest);
+    redraw(figure, main);
+    redraw(detail, rest);
   }
   return {
     element: h("section", { class: "card tile", "aria-label": label }, title, figure, detail),
@@ -36,16 +37,40 @@ function tile(label, content) {
 }
 
 /** @param {Feed} feed */
+function whyNoBest({ study, trials }) {
+  const bars = results(trials).flatMap(
+    (trial) => barOf(study, trial, namesOf(study.objectives)) ?? [],
+  );
+  const reasons = [...new Set(bars)].map((bar) => BARS[bar]);
+  return reasons.length ? `Each result is ${reasons.join(" or ")}` : "No result yet";
+}
+
+/**
+ * The best trials, once the model's doubts about them are known.
+ * @param {Feed} feed
+ */
+const vettedBest = async (feed) => (await Promise.all([feed.best(), feed.model()]))[0];
+
+/** @param {Feed} feed */
 function tiles(feed) {
   const [{ name }, second] = feed.study.objectives;
   const unit = second ? " in hypervolume" : "";
   return [
     tile(second ? "Pareto set" : `Best ${name}`, async () => {
-      const { trials, hypervolume } = await feed.best();
-      if (!trials.length)
-        return ["–", feed.study.counts.completed ? "No result is feasible yet" : "No result yet"];
-      if (second) return [counted(trials.length, "trial"), `Hypervolume ${rounded(hypervolume)}`];
-      return [rounded(valueOf(trials[0], name), 6), `Trial ${trials[0].id}`];
+      const { trials, hypervolume } = await vettedBest(feed);
+      if (!trials.length) return ["–", whyNoBest(feed)];
+      const doubted = trials.filter((trial) => doubtsOf(feed, trial).length).length;
+      if (second)
+        return [
+          counted(trials.length, "trial"),
+          `Hypervolume ${rounded(hypervolume)} `,
+          flags(doubted ? [`${doubted} in doubt`] : []),
+        ];
+      return [
+        rounded(valueOf(trials[0], name), 6),
+        `Trial ${trials[0].id} `,
+        flags(doubtsOf(feed, trials[0])),
+      ];
     }),
     tile("Completed trials", () => {
       const { counts, budget, budget_used } = feed.study;
@@ -89,14 +114,15 @@ function bestCard(feed) {
     const {
       trials: [best],
       recommended: [trusted],
-    } = await feed.best();
+    } = await vettedBest(feed);
     if (!best) {
       const start = h("a", { class: "button primary", href: `#${feed.path}/run` }, "Run trials");
-      return fill(body, empty("The best settings appear here.", start));
+      return redraw(body, empty("The best settings appear here.", start));
     }
     const metrics = metricsOf(feed.study);
     const expectation = trusted && predicted(trusted, metrics[0]);
-    fill(
+    const doubts = doubtsOf(feed, best);
+    redraw(
       body,
       h(
         "div",
@@ -109,7 +135,7 @@ function bestCard(feed) {
                 h("b", {}, brief(valueOf(best, metric))),
               ]),
           ),
-          ...pairs(best.parameters),
+          ...settingPairs(feed.study, best.parameters),
         ]),
       ),
       h(
@@ -118,12 +144,15 @@ function bestCard(feed) {
         "Measured in ",
         link(best),
         ". ",
-        expectation && [
-          trusted.id === best.id
-            ? "The model agrees"
-            : ["Allowing for noise, the model prefers ", link(trusted)],
-          `, and expects ${expectation} there.`,
-        ],
+        flags(doubts),
+        doubts.length > 0 && "The other results contradict it: check it, or repeat it. ",
+        expectation &&
+          !doubtsOf(feed, trusted).length && [
+            trusted.id === best.id && !doubts.length
+              ? "The model agrees"
+              : ["Allowing for noise, the model prefers ", link(trusted)],
+            `, and expects ${expectation} there.`,
+          ],
       ),
     );
   }

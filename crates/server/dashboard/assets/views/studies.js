@@ -1,12 +1,12 @@
 // The list of studies.
 
 import { list, messageOf } from "../api.js";
-import { fill, h } from "../dom.js";
-import { poll } from "../feed.js";
+import { fill, h, redraw } from "../dom.js";
 import { grouped, when } from "../format.js";
 import { notice } from "../forms.js";
 import { badge, empty, meter, table } from "../parts.js";
 import { goalOf, statusOf } from "../study.js";
+import { poll } from "../turns.js";
 
 const MOST_ROWS = 200;
 
@@ -54,7 +54,7 @@ export function studiesPage(signal) {
         { class: "button primary", href: "#/new", "data-key": "/" },
         "Create the first study",
       );
-      return fill(
+      return redraw(
         body,
         empty(
           h("h2", {}, "No study yet"),
@@ -66,7 +66,7 @@ export function studiesPage(signal) {
     const counts = ["Parameters", "Completed", "Pending"].map((title) =>
       h("th", { class: "number" }, title),
     );
-    fill(
+    redraw(
       body,
       matching.length
         ? table(
@@ -83,13 +83,10 @@ export function studiesPage(signal) {
     );
   }
 
-  let shown = "";
   poll(signal, async () => {
     try {
       studies = (await list("/studies", "studies")).reverse();
-      const now = String(studies.map(({ id, revision }) => [id, revision])) || "none";
-      if (now !== shown) draw();
-      shown = now;
+      draw();
       fill(trouble);
     } catch (error) {
       fill(trouble, notice("bad", messageOf(error)));

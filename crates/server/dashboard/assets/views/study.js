@@ -1,12 +1,14 @@
 // The page of one study: its heading and tabs, kept live.
 
 import { ApiError, call, messageOf } from "../api.js";
-import { fill, h } from "../dom.js";
-import { Feed, poll } from "../feed.js";
+import { fill, h, redraw } from "../dom.js";
+import { Draft, resultDrafts } from "../drafts.js";
+import { Feed } from "../feed.js";
 import { counted } from "../format.js";
 import { notice } from "../forms.js";
-import { badge, empty } from "../parts.js";
+import { badge, button, empty, updateAll } from "../parts.js";
 import { goalOf, own, statusOf } from "../study.js";
+import { poll } from "../turns.js";
 import { modelView } from "./model.js";
 import { overview } from "./overview.js";
 import { runView } from "./run.js";
@@ -23,59 +25,87 @@ const TABS = { overview, run: runView, model: modelView, trials: trialsView, set
 export function studyPage(name, firstTab, signal) {
   const [heading, trouble, body] = [
     h("div", { class: "heading" }, h("h1", {}, name)),
-    h("div", { class: "outcome", role: "alert" }),
+    h("div", { class: "outcome trouble", role: "alert" }),
     h("div", {}, empty("Loading…")),
   ];
   const links = Object.keys(TABS).map((key) =>
     h("a", { href: `#/studies/${name}/${key}` }, key[0].toUpperCase() + key.slice(1)),
   );
-  /** Views are kept, with what was typed in them, until the definition changes. @type {Map<string, View>} */
+  const unsaved = h("a", { class: "unsaved", href: `#/studies/${name}/run` });
+  const upheaval = h("div", { class: "outcome", role: "status" });
+  /** Kept, with their choices and messages, while the page is open. @type {Map<string, View>} */
   const views = new Map();
   /** @type {Feed | undefined} */
   let feed;
-  let [tab, definition, isStale] = ["overview", "", true];
+  /** @type {Study | undefined} */
+  let shown;
+  let [tab, aims, upheavals, latest] = ["overview", "", 0, 0];
+  /** Why the last read, and the last drawing, failed. @type {{ read?: unknown, show?: unknown }} */
+  const failures = {};
 
-  /** @param {unknown} error */
-  function complain(error) {
-    isStale = true;
+  /**
+   * @param {keyof typeof failures} step
+   * @param {unknown} [failure]
+   */
+  function report(step, failure) {
+    failures[step] = failure;
+    const error = failures.read ?? failures.show;
     const isGone = error instanceof ApiError && error.status === 404;
-    fill(trouble, notice("bad", isGone ? `There is no study named ${name}.` : messageOf(error)));
-    if (!feed) fill(body);
+    redraw(
+      trouble,
+      Boolean(error) &&
+        notice("bad", isGone ? `There is no study named ${name}.` : messageOf(error)),
+    );
+    if (error && !feed) fill(body);
+  }
+
+  function countUnsaved() {
+    const { length } = resultDrafts(name);
+    unsaved.hidden = !length;
+    fill(unsaved, `${length} not stored`);
   }
 
   async function show() {
     if (!feed || feed.study.revision < 0) return;
-    const { study } = feed;
+    const study = (shown = feed.study);
     const summary = [
       ...study.objectives.map(goalOf),
       ...study.outcome_constraints,
       counted(study.parameters.length, "parameter"),
     ];
-    fill(
+    redraw(
       heading,
       h("h1", {}, study.name),
       badge(statusOf(study)),
+      h("small", { class: "muted updating" }, "Updating…"),
       h("p", { class: "muted" }, summary.join(" · ")),
     );
-    const now = JSON.stringify([
-      study.id,
-      study.parameters,
-      study.objectives,
-      study.outcome_constraints,
-    ]);
-    if (now !== definition) views.clear();
-    definition = now;
+    if (feed.upheavals !== upheavals) {
+      upheavals = feed.upheavals;
+      const text =
+        "This study was replaced, or restored to an earlier state. The page shows it as it is now.";
+      fill(
+        upheaval,
+        notice(
+          "warn",
+          h("span", {}, text),
+          button("Dismiss", () => fill(upheaval), { class: "quiet" }),
+        ),
+      );
+      // Choices and messages may name trials that are gone. What was typed is in the drafts.
+      views.clear();
+    }
+    // The objectives decide which cards it has.
+    if (JSON.stringify(study.objectives) !== aims) views.delete("overview");
+    aims = JSON.stringify(study.objectives);
     const view = views.get(tab) ?? (own(TABS, tab) ?? overview)(feed);
     views.set(tab, view);
     if (body.firstChild !== view.element) fill(body, view.element);
-    isStale = false;
+    const turn = ++latest;
     body.ariaBusy = "true";
-    try {
-      await view.update();
-      fill(trouble);
-    } catch (error) {
-      complain(error);
-    }
+    const failure = await updateAll([view]).catch((error) => error);
+    if (turn !== latest) return;
+    report("show", failure);
     body.ariaBusy = null;
   }
 
@@ -87,14 +117,19 @@ export function studyPage(name, firstTab, signal) {
   }
 
   select(firstTab);
+  countUnsaved();
+  Draft.events.addEventListener("change", countUnsaved, { signal });
   poll(signal, async () => {
     try {
       feed ??= Object.assign(new Feed(await call("GET", `/studies/${encodeURIComponent(name)}`)), {
         show,
       });
-      if ((await feed.read()) || isStale) await show();
+      await feed.read();
+      // A slow model must not hold up the next read.
+      if (feed.study !== shown || failures.show) show();
+      report("read");
     } catch (error) {
-      complain(error);
+      report("read", error);
     }
   });
   return {
@@ -104,8 +139,9 @@ export function studyPage(name, firstTab, signal) {
       "div",
       { class: "stack" },
       heading,
-      h("nav", { class: "tabs", "aria-label": "Study" }, links),
+      h("nav", { class: "tabs", "aria-label": "Study" }, links, unsaved),
       trouble,
+      upheaval,
       body,
     ),
   };

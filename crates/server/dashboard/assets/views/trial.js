@@ -1,75 +1,27 @@
 // A dialog that shows and corrects one trial, or adds a result from elsewhere.
 
-import { call } from "../api.js";
-import { fill, h } from "../dom.js";
-import { when } from "../format.js";
-import {
-  confirmation,
-  entered,
-  field,
-  form,
-  numberIn,
-  parameterField,
-  selectInput,
-  textInput,
-} from "../forms.js";
-import { badge, button, dialog, facts, table } from "../parts.js";
-import { metricsOf, own, pairs, predicted } from "../study.js";
+import { changesIn, worded } from "../changes.js";
+import { Overtaken, addResult, correct } from "../corrections.js";
+import { fill, h, redraw } from "../dom.js";
+import { Draft, resultDraft } from "../drafts.js";
+import { bind, fieldList, parameterSpec } from "../fields.js";
+import { confirmation, fault, field, form, notice, textInput } from "../forms.js";
+import { button, dialog } from "../parts.js";
+import { metricsOf, own, predicted } from "../study.js";
+import { background, group } from "./background.js";
 
 /** @import { Feed } from "../feed.js" */
 
-/**
- * The field for one metric. `read` gives undefined while it is as it started, and null once cleared.
- * @param {string} name
- * @param {Trial} [trial]
- */
-export function metricField(name, trial) {
-  const expectation = trial && predicted(trial, name);
-  const input = textInput(`values.${name}`, own(trial?.values, name));
-  const read = () => (input.value === input.defaultValue ? undefined : (numberIn(input) ?? null));
-  return {
-    name,
-    input,
-    element: field(name, input, expectation && `expected ${expectation}`),
-    read,
-  };
-}
+const ENDINGS = ["completed", "failed", "stopped", "abandoned"];
 
 /**
- * @param {string} legend
- * @param {Child[]} fields
+ * The hint below a metric's field.
+ * @param {Trial | undefined} trial
+ * @param {string} metric
  */
-const group = (legend, ...fields) =>
-  h("fieldset", {}, h("legend", {}, legend), h("div", { class: "fields" }, fields));
-
-/** @param {Trial} trial */
-function background({ metadata, history, source, worker, updated_at, state }) {
-  const versions = history.map((old) => [
-    when(old.replaced_at),
-    badge(old.state),
-    pairs(old.values)
-      .map((pair) => pair.join(" = "))
-      .join(", "),
-  ]);
-  return [
-    h(
-      "p",
-      { class: "muted" },
-      badge(state),
-      ` Source: ${source}`,
-      worker && ` · run by ${worker}`,
-      ` · ${when(updated_at)}`,
-    ),
-    Object.keys(metadata).length > 0 &&
-      h("fieldset", {}, h("legend", {}, "Metadata"), facts(pairs(metadata))),
-    versions.length > 0 &&
-      h(
-        "fieldset",
-        {},
-        h("legend", {}, "Before corrections"),
-        table(["Until", "State", "Results"], versions),
-      ),
-  ];
+export function expectation(trial, metric) {
+  const text = trial && predicted(trial, metric);
+  return text && `expected ${text}`;
 }
 
 /**
@@ -77,88 +29,138 @@ function background({ metadata, history, source, worker, updated_at, state }) {
  * @param {number} [id] Without one, the dialog adds a result.
  */
 export function openTrial(feed, id) {
-  const trial = id === undefined ? undefined : feed.trial(id);
+  /** As it is shown. */
+  let [study, trial] = [feed.study, id === undefined ? undefined : feed.trial(id)];
   if (id !== undefined && !trial) return;
-  const { study } = feed;
-  const metrics = [...new Set([...metricsOf(study), ...Object.keys(trial?.values ?? {})])].map(
-    (name) => metricField(name, trial),
-  );
-  const parameters = study.parameters.map((parameter) =>
-    parameterField(
-      parameter,
-      `parameters.${parameter.name}`,
-      own(trial?.parameters, parameter.name),
-    ),
-  );
-  const states = [
-    ...new Set([trial?.state ?? "completed", "completed", "failed", "stopped", "abandoned"]),
-  ];
-  const state = selectInput(
-    "state",
-    states.map((name) => [name, name]),
-  );
-  const reason = textInput("reason", trial?.reason ?? undefined);
-  const excluded = h("input", { type: "checkbox", checked: trial?.excluded });
-  const close = (/** @type {string} */ label) => button(label, () => box.close());
+  // The trial's row has the same draft, so each shows what was typed in the other.
+  const draft = resultDraft(study, trial);
+  const attempt = new Draft("attempt", study.name, "result");
+  let before = draft.texts;
+  if (!trial && draft.isEmpty) attempt.clear();
 
-  async function save() {
-    // Only what was changed is sent, so that others' changes meanwhile are kept.
-    const changes = {
-      values: entered(metrics),
-      parameters: entered(parameters),
-      state: state.value === states[0] ? undefined : state.value,
-      reason: reason.value === reason.defaultValue ? undefined : reason.value || null,
-      excluded: excluded.checked === excluded.defaultChecked ? undefined : excluded.checked,
-    };
-    // A first result is an observation, which needs no right to correct.
-    const hasResult = changes.state !== undefined || Object.keys(changes.values).length > 0;
-    const isFirst =
-      trial &&
-      ["pending", "expired"].includes(trial.state) &&
-      hasResult &&
-      changes.excluded === undefined;
-    const { warnings } = await (!trial || isFirst
-      ? call("POST", `${feed.path}/observe`, { trial: id, ...changes })
-      : call("PATCH", `${feed.path}/trials/${id}`, changes));
-    if (warnings.length) {
-      const done = close("Close");
-      fill(
-        body,
-        h(
-          "div",
-          { class: "stack" },
-          confirmation("Saved.", warnings),
-          h("div", { class: "actions" }, done),
-        ),
-      );
-      done.focus();
-    } else {
-      box.close();
-    }
-    await feed.refresh();
+  const [metrics, parameters] = [fieldList(draft, "values."), fieldList(draft, "parameters.")];
+  const [state, stateHint] = [h("select", { "data-path": "state" }), h("span")];
+  const [reason, excluded] = [
+    textInput("reason"),
+    h("input", { type: "checkbox", "data-path": "excluded" }),
+  ];
+  const [showState, showReason, showExcluded] = [state, reason, excluded].map((control) =>
+    bind(draft, control),
+  );
+  const past = h("div", { class: "stack" });
+
+  function discard() {
+    draft.clear();
+    attempt.clear();
+    before = {};
+    fill(unsaved);
+    show();
+  }
+  const unsaved = h(
+    "div",
+    { class: "outcome" },
+    !draft.isEmpty &&
+      notice(
+        "warn",
+        h("span", {}, `Typed earlier and not stored: ${worded(draft)}`),
+        button("Discard", discard, { class: "quiet" }),
+      ),
+  );
+
+  const hasTypedResult = () => draft.within("values.").some(([, text]) => text.trim());
+
+  function show() {
+    const names = new Set([...metricsOf(study), ...Object.keys(trial?.values ?? {})]);
+    metrics.show(
+      [...names].map((name) => ({
+        name,
+        stored: own(trial?.values, name),
+        hint: expectation(trial, name),
+      })),
+    );
+    parameters.show(
+      study.parameters.map((each) => parameterSpec(each, own(trial?.parameters, each.name))),
+    );
+    const held = trial?.state ?? "completed";
+    const states = new Set([held, ...ENDINGS, draft.get("state") ?? held]);
+    redraw(
+      state,
+      [...states].map((name) => h("option", { value: name }, name)),
+    );
+    showState(!ENDINGS.includes(held) && hasTypedResult() ? "completed" : held);
+    fill(
+      stateHint,
+      hasTypedResult() && state.value !== "completed" && "Only a completed trial can be the best.",
+    );
+    showReason(trial?.reason?.replace(/[\r\n]+/g, " "));
+    showExcluded(String(trial?.excluded));
+    redraw(past, trial && background(feed, trial));
   }
 
+  async function send() {
+    const changes = { ...changesIn(draft, study), state: state.value };
+    if (!ENDINGS.includes(state.value) && (hasTypedResult() || state.value !== trial?.state))
+      throw fault("state", "Choose how the trial ended.");
+    try {
+      return await (trial
+        ? correct(feed, trial, changes)
+        : addResult(feed, study, changes, attempt));
+    } catch (error) {
+      if (error instanceof Overtaken) trial = error.trial;
+      if (!trial || feed.study.id === study.id) study = feed.study;
+      show();
+      throw error;
+    }
+  }
+
+  async function save() {
+    const { texts } = draft;
+    const warnings = trial && draft.isEmpty ? [] : await send();
+    // The dialog may have been closed on the way, and more typed since.
+    if (draft.texts === texts) draft.clear();
+    feed.refresh();
+    if (!warnings.length) return box.close();
+    const done = button("Close", () => box.close());
+    fill(
+      body,
+      h(
+        "div",
+        { class: "stack" },
+        confirmation("Saved.", warnings),
+        h("div", { class: "actions" }, done),
+      ),
+    );
+    done.focus();
+  }
+
+  const cancel = button("Cancel", () => (draft.replace(before), box.close()));
   const body = h(
     "div",
-    {},
+    { input: show },
     form(
       { class: "stack" },
       save,
+      unsaved,
       group(
         "Results",
-        metrics.map(({ element }) => element),
-        field("State", state),
-        field("Reason", reason),
+        h(
+          "div",
+          { class: "fields" },
+          metrics.element,
+          field("State", state, stateHint),
+          field("Reason", reason),
+        ),
       ),
-      group(
-        "Settings as run",
-        parameters.map(({ element }) => element),
-      ),
+      group("Settings as run", h("div", { class: "fields" }, parameters.element)),
       trial && h("label", { class: "check" }, excluded, "Exclude from the model and from the best"),
-      trial && background(trial),
-      h("div", { class: "actions" }, close("Cancel"), h("button", { class: "primary" }, "Save")),
+      trial && past,
+      h("div", { class: "actions" }, cancel, h("button", { class: "primary" }, "Save")),
     ),
   );
+  show();
   const box = dialog(trial ? `Trial ${trial.id}` : "Add a result", body);
-  metrics[0].input.select();
+  box.addEventListener("close", () => feed.show());
+  const input = metrics.element.querySelector("input");
+  input?.focus();
+  input?.select();
 }

@@ -1,16 +1,24 @@
 // The Trials tab: a table to sort, filter and page through.
 
-import { download } from "../api.js";
-import { fill, h } from "../dom.js";
+import { h, redraw } from "../dom.js";
 import { brief, grouped, when } from "../format.js";
 import { form } from "../forms.js";
-import { badge, button, card, empty, picker, table } from "../parts.js";
-import { metricsOf, namesOf, own, pairs } from "../study.js";
+import { badge, button, card, empty, flags, picker, table } from "../parts.js";
+import { saveExport } from "../sheets.js";
+import { marksOf } from "../standing.js";
+import { dialled, metricsOf, own, pairs } from "../study.js";
 import { openTrial } from "./trial.js";
 import { decimalChoice } from "./worksheet.js";
 
 /** @import { Feed } from "../feed.js" */
-/** @typedef {{ title: string, of(trial: Trial): Value | undefined, show?(trial: Trial): Child, isNumber?: boolean }} Column */
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {string} [key] Tells it from the others, where a user chose the title.
+ * @property {(trial: Trial) => Value | undefined} of What it sorts by.
+ * @property {(trial: Trial) => Child} [show]
+ * @property {boolean} [isNumber]
+ */
 
 const PAGE = 50;
 const MOST_PARAMETERS = 50;
@@ -20,9 +28,35 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const notesOf = ({ reason, metadata }) =>
   [reason, ...pairs(metadata).map((pair) => pair.join(": "))].filter(Boolean).join(" · ");
 
+/** @param {Column} column */
+const keyOf = ({ key, title }) => key ?? title;
+
+/**
+ * @param {Parameter} parameter
+ * @returns {Column}
+ */
+function parameterColumn(parameter) {
+  const { name, type, values = [] } = parameter;
+  const isRanked = type === "ordinal" && values.some((value) => typeof value !== "number");
+  const ranks = new Map(values.map((value, rank) => [value, rank]));
+  return {
+    title: name,
+    key: `parameters.${name}`,
+    isNumber: type !== "categorical",
+    of(trial) {
+      const value = own(trial.parameters, name);
+      return isRanked && value !== undefined ? ranks.get(value) : value;
+    },
+    show(trial) {
+      const value = own(trial.parameters, name);
+      return value !== undefined && dialled(parameter, value);
+    },
+  };
+}
+
 /**
  * @param {Feed} feed
- * @param {Set<number>} best
+ * @param {Set<string>} best Tickets.
  * @returns {Column[]}
  */
 function columnsOf(feed, best) {
@@ -41,24 +75,19 @@ function columnsOf(feed, best) {
     {
       title: "State",
       of: ({ state }) => state,
-      show: ({ id, state, excluded }) => [
-        badge(state),
-        excluded && badge("excluded"),
-        best.has(id) && badge(study.objectives.length > 1 ? "pareto" : "best"),
+      show: (trial) => [
+        badge(trial.state),
+        best.has(trial.ticket) && badge(study.objectives.length > 1 ? "pareto" : "best"),
+        flags(marksOf(feed, trial)),
       ],
     },
     ...metricsOf(study).map((title) => ({
       title,
+      key: `values.${title}`,
       isNumber: true,
       of: (/** @type {Trial} */ trial) => own(trial.values, title),
     })),
-    ...namesOf(study.parameters)
-      .slice(0, MOST_PARAMETERS)
-      .map((title, index) => ({
-        title,
-        isNumber: study.parameters[index].type !== "categorical",
-        of: (/** @type {Trial} */ trial) => own(trial.parameters, title),
-      })),
+    ...study.parameters.slice(0, MOST_PARAMETERS).map(parameterColumn),
     { title: "Source", of: ({ source }) => source },
     { title: "Run by", of: ({ worker }) => worker ?? undefined },
     {
@@ -96,8 +125,10 @@ function sorted(trials, column, direction) {
  * @returns {View}
  */
 export function trialsView(feed) {
-  let [by, direction, page] = [0, -1, 0];
-  /** @type {Set<number>} */
+  let [by, direction, page] = ["Trial", -1, 0];
+  /** All that match, in the table's order. @type {Trial[]} */
+  let listed = [];
+  /** @type {Set<string>} */
   let best = new Set();
   const turnTo = (/** @type {number} */ next) => {
     page = next;
@@ -112,20 +143,18 @@ export function trialsView(feed) {
   });
   const body = h("div", { class: "stack" });
 
-  /**
-   * @param {Column} column
-   * @param {number} index
-   */
-  function heading({ title, isNumber }, index) {
+  /** @param {Column} column */
+  function heading(column) {
+    const [{ title, isNumber }, key] = [column, keyOf(column)];
     const sort = () => {
-      [by, direction] = [index, by === index ? -direction : 1];
+      [by, direction] = [key, by === key ? -direction : 1];
       turnTo(0);
     };
-    const order = by === index && (direction > 0 ? "ascending" : "descending");
+    const order = by === key && (direction > 0 ? "ascending" : "descending");
     return h(
       "th",
       { "aria-sort": order, class: isNumber && "number" },
-      button(title, sort, { class: "sort", "data-key": `sort ${index}` }),
+      button(title, sort, { class: "sort", "data-key": `sort ${key}` }),
     );
   }
 
@@ -146,18 +175,25 @@ export function trialsView(feed) {
       (trial) =>
         (wanted === "all" || trial.state === wanted) && (!word || text(trial).includes(word)),
     );
+    listed = sorted(
+      matching,
+      columns.find((column) => keyOf(column) === by) ?? columns[0],
+      direction,
+    );
     if (!matching.length)
-      return fill(body, empty(feed.trials.length ? "No trial matches." : "There is no trial yet."));
+      return redraw(
+        body,
+        empty(feed.trials.length ? "No trial matches." : "There is no trial yet."),
+      );
     const last = Math.ceil(matching.length / PAGE) - 1;
     page = Math.min(page, last);
-    const shown = sorted(matching, columns[by], direction).slice(page * PAGE, (page + 1) * PAGE);
+    const shown = listed.slice(page * PAGE, (page + 1) * PAGE);
     const rows = shown.map((trial) =>
       columns.map(({ of, show, isNumber }) =>
         h("td", { class: isNumber && "number" }, show?.(trial) ?? brief(of(trial))),
       ),
     );
-    const scrolled = body.firstElementChild?.scrollLeft ?? 0;
-    fill(
+    redraw(
       body,
       table(columns.map(heading), rows),
       h(
@@ -175,18 +211,19 @@ export function trialsView(feed) {
         button("Next", () => turnTo(page + 1), { disabled: page === last, "data-key": "next" }),
       ),
     );
-    body.firstElementChild?.scrollTo(scrolled, 0);
+  }
+
+  async function markBest() {
+    best = new Set((await feed.best()).trials.map(({ ticket }) => ticket));
+    draw();
   }
 
   async function update() {
-    draw();
-    best = new Set((await feed.best()).trials.map(({ id }) => id));
-    draw();
+    await Promise.all([feed.withModel(draw), markBest()]);
   }
 
   const decimals = decimalChoice();
-  const save = () =>
-    download(`${feed.path}/trials?format=csv${decimals.query()}`, `${feed.study.name}.csv`);
+  const save = () => saveExport(feed, listed, decimals.query());
   const exporter = form({ class: "tools" }, save, decimals.element, h("button", {}, "Export CSV"));
   return { element: card("Trials", { tools: [search, state.element, exporter] }, body), update };
 }

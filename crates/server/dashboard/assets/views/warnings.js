@@ -1,6 +1,6 @@
 // The model's warnings, each with its cure.
 
-import { fill, h } from "../dom.js";
+import { h, redraw } from "../dom.js";
 import { notice } from "../forms.js";
 import { button, prose } from "../parts.js";
 import { openTrial } from "./trial.js";
@@ -18,7 +18,7 @@ export function warningsView(feed, only) {
   async function update() {
     const warnings = (await feed.model()).warnings.filter(({ code }) => code === (only ?? code));
     element.hidden = !warnings.length;
-    fill(
+    redraw(
       element,
       warnings.map(({ code, message, cure, trial }) =>
         notice(
