@@ -10,6 +10,7 @@ use serde_json::Value;
 use ureq::SendBody;
 
 use crate::client::{secret, study_name};
+use crate::private;
 use crate::target::{Purpose, Target};
 
 #[derive(clap::Args)]
@@ -50,16 +51,12 @@ pub fn export(options: ExportOptions) -> anyhow::Result<()> {
 /// An export that breaks off leaves an earlier file of that name as it was.
 fn save(lines: impl BufRead, output: &Path) -> anyhow::Result<()> {
     let output = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
-    let earlier = fs::metadata(&output).ok();
-    if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+    if fs::metadata(&output).is_ok_and(|earlier| !earlier.is_file()) {
         return copy_whole(lines, File::create(output)?);
     }
     let draft = output.with_file_name(format!(".asktell-export-{}", &secret()[..12]));
-    let file = File::create_new(&draft)?;
+    let file = private::create(&draft)?;
     let write = || {
-        if let Some(earlier) = earlier {
-            file.set_permissions(earlier.permissions())?;
-        }
         copy_whole(lines, &file)?;
         file.sync_all()?;
         Ok(fs::rename(&draft, &output)?)

@@ -36,6 +36,11 @@ impl std::fmt::Display for Failure {
 }
 
 impl Failure {
+    /// The trial that a call was about is gone, or its id now belongs to another.
+    pub fn is_about_a_lost_trial(&self) -> bool {
+        matches!(self.code.as_str(), "wrong_trial" | "not_found")
+    }
+
     /// The service was away or overloaded, as opposed to refusing.
     fn may_pass(&self) -> bool {
         match self.status {

@@ -4,6 +4,7 @@ mod archive;
 mod arguments;
 mod client;
 mod log;
+mod private;
 mod run;
 mod serve;
 mod show;

@@ -97,7 +97,8 @@ pub fn describe_best(client: &Client, name: &str, json: bool) -> anyhow::Result<
     let mut text = match (best.trials.as_slice(), study.counts.completed) {
         ([], 0) => return Ok("No trial has been completed.\n".to_owned()),
         ([], _) => {
-            "No completed trial has every objective and meets the outcome constraints.\n".to_owned()
+            "No completed trial is legal, has every objective and meets the outcome constraints.\n"
+                .to_owned()
         }
         (trials, _) => trial_table(&study, trials),
     };
@@ -126,7 +127,10 @@ fn trial_table(study: &Study, trials: &[Trial]) -> String {
     let names = metrics.iter().copied().chain(parameters()).cloned();
     let head: Vec<String> = ["trial".to_owned()].into_iter().chain(names).collect();
     let row = |trial: &Trial| -> Vec<String> {
-        let values = metrics.iter().map(|name| trial.values.get(*name).map(|&value| value.into()));
+        let values = metrics.iter().map(|name| {
+            let value = Value::from(*trial.values.get(*name)?);
+            Some(format!("{value}{}", set_aside_mark(trial, name)).into())
+        });
         let settings = parameters().map(|name| trial.parameters.get(name).cloned());
         let cells = [Some(trial.id.into())].into_iter().chain(values).chain(settings);
         cells.map(|cell: Option<Value>| cell.as_ref().map_or("-".to_owned(), plain)).collect()
@@ -135,7 +139,16 @@ fn trial_table(study: &Study, trials: &[Trial]) -> String {
         [only] => head.into_iter().zip(row(only)).map(|(name, cell)| vec![name, cell]).collect(),
         _ => [head].into_iter().chain(trials.iter().map(row)).collect(),
     };
-    table(&rows)
+    let mut text = table(&rows);
+    if trials.iter().any(|trial| !trial.set_aside.is_empty()) {
+        text += "The model leaves out what is set aside, since other results contradict it.\n";
+    }
+    text
+}
+
+/// What follows a value that the model does not believe.
+pub fn set_aside_mark(trial: &Trial, metric: &String) -> &'static str {
+    if trial.set_aside.contains(metric) { " (set aside)" } else { "" }
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no error.

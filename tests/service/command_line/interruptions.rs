@@ -4,7 +4,6 @@ use super::*;
 
 /// Starts a helper that ignores TERM, notes both process ids, and waits.
 const STUBBORN: &str = "(trap '' TERM; exec sleep 600) & echo $! >>pids; echo $$ >>pids; wait";
-const UNTIL_GO: &str = "echo $1 >>calls; until [ -e go ]; do sleep 0.05; done; echo $1";
 
 fn await_no_survivor(database: &Database) {
     let is_alive = |pid: &String| {
@@ -12,15 +11,6 @@ fn await_no_survivor(database: &Database) {
         state.trim_ascii().first().is_some_and(|&state| state != b'Z')
     };
     eventually("no program is left", || !lines(database, "pids").iter().any(is_alive));
-}
-
-fn go(database: &Database) {
-    std::fs::write(database.folder.join("go"), "").unwrap();
-}
-
-fn unsent(database: &Database) -> usize {
-    let names = std::fs::read_dir(&database.folder).unwrap().map(|file| file.unwrap().file_name());
-    names.filter(|name| name.to_string_lossy().starts_with("asktell-unsent")).count()
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The commands other than `serve` and `token`, as a user types them.
 
+mod backup;
+mod failures;
 mod interruptions;
+mod outbox;
 mod run;
 mod tables;
 
@@ -9,6 +12,9 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use crate::harness::*;
+use backup::Backup;
+
+const UNTIL_GO: &str = "echo $1 >>calls; until [ -e go ]; do sleep 0.05; done; echo $1";
 
 /// A command under way. Dropping it is a `kill -9`.
 pub struct Running {
@@ -101,6 +107,21 @@ fn start(database: &Database, options: &[&str], script: &str) -> Running {
 fn lines(database: &Database, file: &str) -> Vec<String> {
     let text = std::fs::read_to_string(database.folder.join(file)).unwrap_or_default();
     text.lines().map(str::to_owned).collect()
+}
+
+fn go(database: &Database) {
+    std::fs::write(database.folder.join("go"), "").unwrap();
+}
+
+/// The files in the scratch folder whose names begin so.
+fn files(database: &Database, start: &str) -> Vec<PathBuf> {
+    let all = std::fs::read_dir(&database.folder).unwrap().map(Result::unwrap);
+    let named = all.filter(|file| file.file_name().to_string_lossy().starts_with(start));
+    named.map(|file| file.path()).collect()
+}
+
+fn unsent(database: &Database) -> usize {
+    files(database, "asktell-unsent").len()
 }
 
 fn trials(database: &Database) -> Vec<Value> {

@@ -62,53 +62,6 @@ fn an_object_gives_several_metrics() {
     }
 }
 
-#[test]
-fn failures_count_once_the_command_has_worked() {
-    let database = Database::sqlite();
-    define(&database, json!({"budget": 7}));
-    let script = "case $ASKTELL_TRIAL in 1) echo 0; echo out of memory >&2; exit 3;; 2) echo nan;; \
-                  4) echo done;; 5) sleep 600;; 6) kill -9 $$;; *) echo 1;; esac";
-    start(&database, &["--timeout", "3"], script).end().ok();
-    let trials = trials(&database);
-    let expected = ["status: 3\nout of memory", "finite", "", "neither", "longer", "SIGKILL", ""];
-    assert_eq!(trials.len(), expected.len());
-    for (trial, phrase) in trials.iter().zip(expected) {
-        assert_eq!(trial["state"], if phrase.is_empty() { "completed" } else { "failed" });
-        assert!(trial["reason"].as_str().unwrap_or_default().contains(phrase), "{trial}");
-    }
-}
-
-#[test]
-fn a_broken_command_spends_nothing() {
-    let database = Database::sqlite();
-    define(&database, json!({"budget": 20}));
-    asktell(&database, &["run", "study.json", "--jobs", "3", "--", "./absent"])
-        .failed(1, "cannot start \"./absent\"");
-    let broken = "echo x >>calls; printf 'Traceback\\nno module\\n' >&2; exit 1";
-    start(&database, &[], broken).end().failed(1, "Traceback\nno module");
-    assert_eq!(lines(&database, "calls").len(), 5);
-    // A budget that ends before the fifth failure is given back too.
-    define(&database, json!({"budget": 2}));
-    start(&database, &["--update", "--jobs", "2"], "echo fine").end().failed(1, "given back");
-    assert!(states(&trials(&database)).iter().all(|&state| state == "abandoned"));
-
-    start(&database, &["--early-failures", "0"], "exit 1").end().ok();
-    assert_eq!(database.serve().study("s").counts()["failed"], 2);
-}
-
-#[test]
-fn quick_failures_wait_for_a_slow_success() {
-    let database = Database::sqlite();
-    define(&database, json!({"budget": 8}));
-    let script = "[ $ASKTELL_TRIAL = 1 ] || exit 1; until [ -e go ]; do sleep 0.05; done; echo 1";
-    let run = start(&database, &["--jobs", "2"], script);
-    eventually("it holds back", || run.errors().contains("waiting for those that run"));
-    std::fs::write(database.folder.join("go"), "").unwrap();
-    run.end().ok();
-    let counts = database.serve().study("s").counts();
-    assert_eq!((&counts["completed"], &counts["failed"]), (&json!(1), &json!(7)));
-}
-
 fn a_raised_budget_needs_update(database: &Database) {
     define(database, json!({"budget": 2, "constraints": ["x <= 0.5"]}));
     start(database, &["--update"], "echo $1").end().ok();
@@ -177,4 +130,19 @@ fn tokens_guard_the_server_and_not_the_database(database: &Database) {
         lines(database, "s.jsonl")
     );
     as_worker(&["import", "s.jsonl", "--name", "third"]).failed(1, "token");
+}
+
+#[test]
+fn the_program_gets_nothing_that_opens_the_database() {
+    let database = Database::postgres();
+    define(&database, json!({"budget": 1}));
+    let mut command = run_script(&database, &["--database", &database.url], "env >seen; echo 1");
+    command.env_remove("ASKTELL_DATABASE_URL").env("DATABASE_URL", &database.url);
+    command.env("PGPASSWORD", "short").env("PGPASSFILE", "/absent").env("KEPT", "short");
+    Running::start(&database, &mut command).end().ok();
+    let seen = lines(&database, "seen");
+    assert!(seen.contains(&"KEPT=short".to_owned()));
+    for name in ["DATABASE_URL=", "PGPASSWORD=", "PGPASSFILE="] {
+        assert!(!seen.iter().any(|line| line.starts_with(name)), "{name}");
+    }
 }

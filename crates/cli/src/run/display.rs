@@ -5,12 +5,12 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use asktell_server::api::{Study, Trial};
+use asktell_server::api::{State, Study, Trial};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
 use crate::client::{Client, Failure};
-use crate::show::Best;
+use crate::show::{Best, set_aside_mark};
 use crate::table::{plain, printable, short};
 
 /// A line names at most this many values or parameters.
@@ -81,7 +81,8 @@ impl Display {
         let settings = pairs(settings.map(|(name, text)| (name, text.unwrap_or_default())));
         let outcome = match &trial.reason {
             Some(reason) => format!("{}: {}", trial.state.name(), gist(reason)),
-            None => values(trial),
+            None if trial.state == State::Completed => values(trial),
+            None => trial.state.name().to_owned(),
         };
         self.say(&format!("trial {}  {outcome}  [{settings}]", trial.id));
         if !trial.missing.is_empty() {
@@ -129,7 +130,12 @@ fn finished(study: &Study) -> u64 {
 }
 
 fn values(trial: &Trial) -> String {
-    pairs(trial.values.iter().map(|(name, &value)| (name, short(value))))
+    pairs(
+        trial
+            .values
+            .iter()
+            .map(|(name, &value)| (name, short(value) + set_aside_mark(trial, name))),
+    )
 }
 
 fn pairs<'a>(pairs: impl ExactSizeIterator<Item = (&'a String, String)>) -> String {

@@ -66,7 +66,7 @@ impl Guard {
 /// A command that leads its own process group and inherits no credentials.
 pub fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
-    for name in crate::target::SECRETS {
+    for name in super::environment::withheld() {
         command.env_remove(name);
     }
     #[cfg(unix)]

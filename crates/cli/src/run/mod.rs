@@ -1,16 +1,22 @@
 //! `asktell run`: tuning any program.
 //!
 //! The [`scheduler`] decides what happens next, and everything that can block reports to it from a
-//! thread of its own: a [`program`], an ask, a delivery from the [`outbox`].
+//! thread of its own: a [`program`], an ask, a [`check`], a [`delivery`].
 
+mod braces;
+mod check;
+mod delivery;
 mod display;
+mod environment;
 pub mod guard;
+mod interruption;
 mod leases;
 mod outbox;
 mod program;
 mod result;
 mod scheduler;
 mod signals;
+mod suspects;
 mod template;
 
 use std::path::PathBuf;
@@ -59,7 +65,8 @@ pub struct Options {
     /// Fail a trial that takes longer than this.
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Stop, and give the trials back, if this many fail before any succeeds. 0 never stops.
+    /// After this many failures in a row, check the command and the machine, and if they are at
+    /// fault, stop and give the trials back. 0 believes every failure.
     #[arg(long, value_name = "N", default_value_t = 5)]
     early_failures: usize,
     /// How soon the trials of a run that dies are given back [default: the study's, or 60]
@@ -116,6 +123,13 @@ struct Run {
     stopping: AtomicBool,
 }
 
+impl Run {
+    /// A route under the study's.
+    fn path(&self, route: &str) -> String {
+        format!("/studies/{}{route}", self.study.name)
+    }
+}
+
 pub fn run(options: Options) -> anyhow::Result<()> {
     let file = &options.file;
     let definition = std::fs::read(file).with_context(|| format!("cannot read {file:?}"))?;
@@ -124,11 +138,11 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     let study = open_study(client, &definition, options.update)
         .with_context(|| format!("cannot open the study of {file:?}"))?;
 
+    let template = Template::new(&options.command, &study.parameters)?;
     let display = Display::start(client.clone(), &study);
     display.say(&format!("Study {} in {}", study.name, connection.place));
-    let template = Template::new(options.command, &study);
-    template.doubts().iter().for_each(|doubt| display.say(doubt));
     let lease = options.lease.or(study.lease_seconds.map(Duration::from_secs_f64));
+    let lease = lease.unwrap_or(DEFAULT_LEASE);
     let on_outage = display.clone();
     let run = Arc::new(Run {
         client: client.persistent(move |failure| on_outage.outage(failure)),
@@ -138,7 +152,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         timeout: options.timeout,
         verbose: options.verbose,
         worker: options.worker,
-        leases: Leases::start(client.clone(), &study.name, lease.unwrap_or(DEFAULT_LEASE)),
+        leases: Leases::start(client.clone(), display.clone(), &study.name, lease),
         outbox: Outbox::new(&study),
         guard: Guard::start().context("cannot start the process that guards against orphans")?,
         display,

@@ -8,10 +8,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use asktell_server::api::Trial;
+use asktell_server::api::{State, Trial};
 use serde_json::{Value, json};
 
 use super::guard::{self, Signal};
+use super::interruption::Watch;
 use super::{Run, result};
 
 /// The time between asking a program to end and killing it.
@@ -20,12 +21,20 @@ const POLL: Duration = Duration::from_millis(50);
 /// Bytes kept of the end of standard output, and of standard error.
 const OUTPUT: usize = 1 << 20;
 const ERRORS: usize = 4 << 10;
+/// The exit statuses of argparse and its kin, and `EX_USAGE`.
+const MISUSE: [i32; 2] = [2, 64];
 
 pub enum Ending {
     /// The fields of an observation.
-    Completed(Value),
-    /// Why, and then the end of its error output.
-    Failed(String),
+    Worked(Value),
+    Failed {
+        /// Why, and then the end of its error output.
+        reason: String,
+        /// It exited as programs do that reject their arguments.
+        is_misuse: bool,
+    },
+    /// It ended for a reason apart from its settings.
+    Interrupted(String),
     /// The run ended it.
     Cancelled,
     CannotStart(String),
@@ -38,12 +47,28 @@ pub fn execute(run: &Arc<Run>, trial: &Trial) -> Ending {
     command.args(arguments.iter().skip(1));
     command.env("ASKTELL_PARAMETERS", json!(trial.parameters).to_string());
     command.env("ASKTELL_STUDY", &run.study.name).env("ASKTELL_TRIAL", trial.id.to_string());
+    command.env("ASKTELL_TICKET", &trial.ticket);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let ending = command.spawn().and_then(|child| supervise(run, trial, child));
-    ending.unwrap_or_else(|error| Ending::CannotStart(format!("cannot start {program:?}: {error}")))
+    match command.spawn().and_then(|child| supervise(run, trial, child)) {
+        Ok(failed @ Ending::Failed { .. }) => told_itself(run, trial).unwrap_or(failed),
+        Ok(ending) => ending,
+        Err(error) => Ending::CannotStart(format!("cannot start {program:?}: {error}")),
+    }
+}
+
+/// A program that has told the service its result has worked, whatever it printed.
+fn told_itself(run: &Run, trial: &Trial) -> Option<Ending> {
+    let now: Trial = run.client.get(&run.path(&format!("/trials/{}", trial.id))).ok()?;
+    match now.state {
+        state if state == trial.state || now.ticket != trial.ticket => None,
+        State::Completed | State::Stopped => Some(Ending::Worked(json!({"state": now.state}))),
+        State::Abandoned => Some(Ending::Interrupted(now.reason.unwrap_or_default())),
+        _ => None,
+    }
 }
 
 fn supervise(run: &Arc<Run>, trial: &Trial, mut child: Child) -> io::Result<Ending> {
+    let watch = Watch::start();
     run.guard.add(&child);
     let (open, closed) = mpsc::channel();
     let output = Tail::follow(run, child.stdout.take().expect("it is piped"), OUTPUT, open.clone());
@@ -54,21 +79,26 @@ fn supervise(run: &Arc<Run>, trial: &Trial, mut child: Child) -> io::Result<Endi
     run.guard.remove(&child);
     let _ = closed.recv_timeout(Duration::from_secs(2));
 
-    let cause = match waited? {
-        (_, Some(Cut::Stopping)) => return Ok(Ending::Cancelled),
-        (_, Some(Cut::Timeout(limit))) => format!("it took longer than {limit:?}"),
-        (status, None) if status.success() => {
+    let (status, cut) = waited?;
+    let is_interrupted = cut.is_none() && watch.was_interrupted(status);
+    let cause = match cut {
+        Some(Cut::Stopping) => return Ok(Ending::Cancelled),
+        Some(Cut::Timeout(limit)) => format!("it took longer than {limit:?}"),
+        None if status.success() => {
             let line = output.last_line().ok_or_else(|| "its last line is over 1 MiB".to_owned());
             match line
                 .and_then(|line| result::read(&line, &run.study.objectives, &trial.parameters))
             {
-                Ok(fields) => return Ok(Ending::Completed(fields)),
+                Ok(fields) if fields["state"] == "abandoned" => {
+                    return Ok(Ending::Interrupted("it printed that it gave up".to_owned()));
+                }
+                Ok(fields) => return Ok(Ending::Worked(fields)),
                 Err(cause) => cause,
             }
         }
-        (status, None) => {
+        None => {
             // A batch system signals all processes at once, and the program may be the first to go.
-            if matches!(status.code(), None | Some(130 | 143)) {
+            if is_interrupted {
                 std::thread::sleep(4 * POLL);
             }
             if run.stopping.load(Relaxed) {
@@ -80,7 +110,13 @@ fn supervise(run: &Arc<Run>, trial: &Trial, mut child: Child) -> io::Result<Endi
     let said = Some(errors.text()).filter(|text| !text.trim().is_empty());
     let said = said.or_else(|| output.last_line().filter(|line| line.len() < ERRORS));
     let said = said.filter(|said| !cause.contains(said.as_str())).unwrap_or_default();
-    Ok(Ending::Failed(format!("{cause}\n{said}").trim_end().to_owned()))
+    let reason = format!("{cause}\n{said}").trim_end().to_owned();
+    let is_misuse = status.code().is_some_and(|code| MISUSE.contains(&code));
+    Ok(if is_interrupted {
+        Ending::Interrupted(reason)
+    } else {
+        Ending::Failed { reason, is_misuse }
+    })
 }
 
 /// Why the run ended a program. What it prints after that may be half a result, and is not read.

@@ -18,6 +18,13 @@ pub fn read(line: &str, objectives: &[Objective], settings: &Settings) -> Result
             format!("its last line is neither a number nor a JSON object: {excerpt}")
         })?,
     };
+    let state = fields.get("state").filter(|_| !settings.contains_key("state"));
+    let state = state.and_then(Value::as_str).map(str::to_owned);
+    match state.as_deref() {
+        Some("failed") => return Err(format!("it printed that it failed: {excerpt}")),
+        Some("abandoned") => return Ok(json!({"state": "abandoned"})),
+        _ => {}
+    }
     for Objective { name, .. } in objectives {
         if fields.get(name).is_some_and(|value| !value.is_number()) {
             return Err(format!("`{name}` is not a finite number: {excerpt}"));
@@ -35,7 +42,11 @@ pub fn read(line: &str, objectives: &[Objective], settings: &Settings) -> Result
     if json!(metadata).to_string().len() > limits::METADATA / 2 {
         metadata = Map::from_iter([("omitted".to_owned(), "too large to keep".into())]);
     }
-    Ok(json!({"values": values, "metadata": metadata}))
+    let mut observation = json!({"values": values, "metadata": metadata});
+    if state.as_deref() == Some("stopped") {
+        observation["state"] = "stopped".into();
+    }
+    Ok(observation)
 }
 
 /// Makes `null` of the `NaN` and `Infinity` that Python's `json` prints, so that one of them beside
