@@ -1,9 +1,13 @@
 """Bringing real Optuna studies across."""
 
+import math
+import warnings
+
 import asktell
 import optuna
 import pytest
 from asktell.optuna import from_optuna
+from conftest import states
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 pytestmark = pytest.mark.filterwarnings("ignore::optuna.exceptions.ExperimentalWarning")
@@ -38,7 +42,7 @@ def test_the_space_and_the_trials_come_across_once(client):
     source = searched(network, 30, direction="maximize", study_name="my net/1")
     for _ in range(2):
         with pytest.warns(asktell.AsktellWarning, match="1 trials ended before"):
-            study = from_optuna(client, source, budget=5)
+            study = from_optuna(client, source, budget=5, blame_failures=True)
     assert study.name == "my-net-1"
     space = {each.pop("name"): each for each in study.data["parameters"]}
     assert space["rate"] == {"type": "float", "min": 1e-4, "max": 1, "scale": "log"}
@@ -82,3 +86,149 @@ def test_a_condition_is_never_invented(client):
         from_optuna(client, searched(objective, 20))
     with pytest.raises(ValueError, match="none is complete"):
         from_optuna(client, optuna.create_study())
+
+
+def test_few_trials_do_not_decide_a_condition(client):
+    def objective(trial):
+        if trial.suggest_categorical("solver", ["a", "b", "c"]) != "a":
+            trial.suggest_float("momentum", 0, 1)
+        return 1
+
+    source = optuna.create_study()
+    for solver in "abab":
+        source.enqueue_trial({"solver": solver})
+    source.optimize(objective, n_trials=4)
+    with pytest.raises(ValueError, match="only some trials have 'momentum'"):
+        from_optuna(client, source)
+    with pytest.raises(ValueError, match="'momentun', which no trial has"):
+        from_optuna(client, source, when={"momentun": {"solver": ["b", "c"]}})
+    from_optuna(client, source, when={"momentum": {"solver": ["b", "c"]}})
+
+
+def line(trial):
+    return trial.suggest_float("x", 0, 1)
+
+
+def test_two_studies_never_merge_by_accident(client):
+    names = ["学习率", "优化器", "n" * 300 + "1", "n" * 300 + "2", "..", "tab\there"]
+    studies = [from_optuna(client, searched(line, 3, study_name=name)) for name in names]
+    assert [study.refresh().data["counts"]["completed"] for study in studies] == [3] * len(names)
+    assert len({study.name for study in studies}) == len(names)
+
+    study = from_optuna(client, searched(line, 3, study_name="one name"))
+    for name in ["one/name", "one name"]:
+        with pytest.raises(ValueError, match="holds the trials of another Optuna study"):
+            from_optuna(client, searched(line, 5, study_name=name))
+    assert len(study.list_trials()) == 3
+    for name in names[2:4]:
+        merged = from_optuna(client, searched(line, 3, study_name=name), name="merged")
+    assert merged.data["counts"]["completed"] == 6
+
+
+def assert_optuna_could_draw(objective, study):
+    """Optuna warns of a fixed value that its distribution lacks."""
+    for suggested in study.suggest(20):
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            fixed = optuna.trial.FixedTrial(suggested.parameters)
+            objective(fixed)
+        assert fixed.params == suggested.parameters
+    assert all(trial.legal for trial in study.list_trials())
+
+
+def rate_by_solver(trial):
+    is_sgd = trial.suggest_categorical("solver", ["sgd", "it's"]) == "sgd"
+    return trial.suggest_float("rate", *((0.1, 1) if is_sgd else (1e-5, 1e-3)), log=True)
+
+
+def step_by_size(trial):
+    is_large = trial.suggest_categorical("large", [True, False])
+    trial.suggest_float("x", 0, 1)
+    return trial.suggest_int("width", *((64, 256) if is_large else (8, 32)), step=8 + 56 * is_large)
+
+
+def nested(trial):
+    is_deep = trial.suggest_int("depth", 1, 2) == 2
+    if trial.suggest_categorical("regular", ["yes", "no"]) == "yes":
+        trial.suggest_float("decay", *((-2, -1) if is_deep else (1, 2)))
+    return trial.suggest_float("x", 0, 1)
+
+
+def ordered(trial):
+    low = trial.suggest_float("low", 0, 1)
+    return trial.suggest_float("high", low, 1) - low
+
+
+@pytest.mark.parametrize("objective", [rate_by_solver, step_by_size, nested, ordered])
+def test_each_branch_keeps_its_range(client, objective):
+    source = searched(objective, 30)
+    study = from_optuna(client, source, constraints=["x >= 0"] if objective is nested else [])
+    assert study.best_trial().values == {"value": source.best_value}
+    assert_optuna_could_draw(objective, study)
+
+
+def test_a_range_is_never_invented(client):
+    def objective(trial):
+        return trial.suggest_float("y", 0, 2 * trial.suggest_float("x", 0.1, 1))
+
+    with pytest.raises(ValueError, match="'y' has ranges that differ"):
+        from_optuna(client, searched(objective, 20))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ((32, 64, 16), (16, 128, 16), {"type": "int", "min": 16, "max": 128, "step": 16}),
+        ((8, 32, 8), (16, 64, 16), {"type": "int", "min": 8, "max": 64, "step": 8}),
+        ((0.2, 0.5, 0.1), (0.0, 0.9, 0.1), {"type": "float", "min": 0, "max": 0.9, "step": 0.1}),
+        ((1, 5, 2), (0, 8, 4), {"type": "ordinal", "values": [0, 1, 3, 4, 5, 8]}),
+    ],
+)
+def test_a_range_that_was_edited_keeps_its_step(client, before, after, expected):
+    def objective(trial):
+        low, high, step = before if trial.number < 10 else after
+        suggest = trial.suggest_int if isinstance(step, int) else trial.suggest_float
+        return suggest("n", low, high, step=step)
+
+    (parameter,) = from_optuna(client, searched(objective, 20)).data["parameters"]
+    assert parameter == {"name": "n", **expected}
+
+
+def test_the_best_is_optuna_s_or_the_reason_is_given(client):
+    def objective(trial):
+        x = line(trial)
+        if x > 0.3:
+            trial.set_constraint("room", x - 0.8)
+        return x
+
+    source = searched(objective, 20, study_name="some-constraints")
+    with pytest.raises(ValueError, match="lacks `constraint_room`"):
+        from_optuna(client, source)
+    assert source.study_name not in [study.name for study in client.list_studies()]
+    best = from_optuna(client, source, missing_constraint=0).best_trial()
+    assert best.values["value"] == source.best_value
+    source = searched(objective, 20, direction="maximize")
+    assert from_optuna(client, source).best_trial().values["value"] == source.best_value
+
+    with pytest.raises(ValueError, match="not finite"):
+        from_optuna(client, searched(lambda trial: line(trial) - math.inf, 2))
+    source = searched(line, 3)
+    source.enqueue_trial({"x": -5})
+    with pytest.warns(UserWarning, match="out of range"):
+        source.optimize(line, n_trials=1)
+    with pytest.raises(ValueError, match="'x' outside its range"):
+        from_optuna(client, source)
+
+
+def test_ctrl_c_is_not_held_against_the_settings(client):
+    def interrupted(trial):
+        line(trial)
+        raise KeyboardInterrupt
+
+    source = searched(line, 2)
+    with pytest.raises(KeyboardInterrupt):
+        source.optimize(interrupted)
+    source.optimize(line, n_trials=1)
+    with pytest.warns(asktell.AsktellWarning, match="1 failed trials become `abandoned`"):
+        study = from_optuna(client, source)
+    assert states(study) == ["completed", "completed", "abandoned", "completed"]

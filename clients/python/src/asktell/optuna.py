@@ -1,19 +1,20 @@
 """Bringing an Optuna study across. Optuna itself is never imported here."""
 
+import hashlib
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from . import _optuna_space as space
 from ._client import Client
 from ._json import Json, plain
 from ._study import Study
-from ._trial import warn
+from ._trial import Trial, warn
 
 if TYPE_CHECKING:
     import optuna
 
-_STATES = {"COMPLETE": "completed", "PRUNED": "stopped", "FAIL": "failed"}
 _ROWS_A_CALL = 1000
 
 
@@ -23,48 +24,104 @@ def from_optuna(
     *,
     when: Mapping[str, Json] | None = None,
     progress: bool = True,
+    blame_failures: bool = False,
+    missing_constraint: float | None = None,
     **definition: Any,
 ) -> Study:
     """Creates a study with the space, the objectives and the finished trials of `source`.
 
-    Calling it again adds the trials that are new. `when` gives the conditions of parameters that
-    only some trials have, where they cannot be inferred. `progress` also brings the intermediate
-    values, at a request each. `definition` sets or overrides fields, such as `name` or `budget`.
+    Calling it again adds the trials that are new. What cannot be brought across as it is raises
+    `ValueError`, before any trial is added.
+
+    `when` gives the conditions of parameters that only some trials have, where they cannot be
+    inferred. `progress` also brings the intermediate values, at a request each. `blame_failures`
+    says that trials failed for their settings, and not for Ctrl-C or a lost worker.
+    `missing_constraint` stands in where a complete trial has not set a constraint. `definition`
+    sets or overrides fields, such as `name` or `budget`.
     """
-    trials = [trial for trial in source.get_trials(deepcopy=False) if trial.state.name in _STATES]
-    names = source.metric_names or _default_names(len(source.directions))
-    limits = dict.fromkeys(name for trial in trials for name in _constraints(trial))
-    study = client.create_study(
-        {
-            "name": re.sub(r"[^A-Za-z0-9._~-]+", "-", source.study_name)[:255],
-            "parameters": definition.get("parameters") or _space(trials, when or {}),
-            "objectives": [
-                {"name": name, "goal": direction.name.lower()}
-                for name, direction in zip(names, source.directions, strict=True)
-            ],
-            "outcome_constraints": [f"`{name}` <= 0" for name in limits],
-            "metadata": source.user_attrs,
-        },
-        **definition,
-    )
+    trials = [trial for trial in source.get_trials(deepcopy=False) if trial.state.is_finished()]
+    limits = list(dict.fromkeys(name for trial in trials for name in _constraints(trial)))
+    stand_ins = {} if missing_constraint is None else dict.fromkeys(limits, missing_constraint)
+    fields = _definition(source, trials, limits, when, definition)
+    if trials:
+        _check_best(source, limits, stand_ins, definition)
+    study = client.create_study(fields)
+    earlier = _imported(study, source.study_name, trials, is_named="name" in definition)
+
     objectives = [objective["name"] for objective in study.data["objectives"]]
-    whole = [trial for trial in trials if _is_whole(_settings(trial), study.data["parameters"])]
-    if len(whole) < len(trials):
-        lacking = len(trials) - len(whole)
-        warn([f"{lacking} trials ended before they had all parameters, and are left out"], depth=1)
-    for start in range(0, len(whole), _ROWS_A_CALL):
-        part = whole[start : start + _ROWS_A_CALL]
-        rows = [_observation(trial, objectives, source.study_name) for trial in part]
-        for old, new in zip(part, study.observe_many(rows), strict=True):
-            steps = sorted(old.intermediate_values.items()) if progress else []
-            if (new.data["progress"] or {}).get("steps") != len(steps):
-                for step, value in steps:
-                    new.report(step, value)
+    parameters = study.data["parameters"]
+    whole = [trial for trial in trials if space.is_whole(space.settings(trial), parameters)]
+    new = [trial for trial in whole if trial.number not in earlier]
+    notes = []
+    if lacking := len(trials) - len(whole):
+        notes.append(f"{lacking} trials ended before they had all parameters, and are left out")
+    if (failed := sum(trial.state.name == "FAIL" for trial in new)) and not blame_failures:
+        notes.append(
+            f"{failed} failed trials become `abandoned`, since Optuna does not record why; "
+            "blame_failures=True would make the search avoid their settings"
+        )
+    warn(notes, depth=1)
+
+    states = {"COMPLETE": "completed", "PRUNED": "stopped"}
+    states["FAIL"] = "failed" if blame_failures else "abandoned"
+    for start in range(0, len(new), _ROWS_A_CALL):
+        part = new[start : start + _ROWS_A_CALL]
+        rows = [
+            {
+                **_origin(trial, source.study_name),
+                "parameters": space.settings(trial),
+                "state": states[trial.state.name],
+                "values": _values(trial, objectives, stand_ins, progress),
+            }
+            for trial in part
+        ]
+        earlier.update(zip((each.number for each in part), study.observe_many(rows), strict=True))
+    for trial in whole if progress else ():
+        told = earlier[trial.number]
+        if (told.data["progress"] or {}).get("steps", 0) < len(trial.intermediate_values):
+            for step, value in sorted(trial.intermediate_values.items()):
+                told.report(step, value)
     return study.refresh()
 
 
-def _default_names(count: int) -> list[str]:
-    return ["value"] if count == 1 else [f"value_{index}" for index in range(count)]
+def _definition(
+    source: Any,
+    trials: Sequence[Any],
+    limits: list[str],
+    when: Mapping[str, Json] | None,
+    own: Json,
+) -> Json:
+    if when and "parameters" in own:
+        raise ValueError("with your own `parameters`, put each `when` into its parameter")
+    parameters, rules = ([], []) if "parameters" in own else space.infer(trials, when or {})
+    count = len(source.directions)
+    names = source.metric_names or (
+        ["value"] if count == 1 else [f"value_{n}" for n in range(count)]
+    )
+    return {
+        "name": _study_name(source.study_name),
+        "parameters": parameters,
+        "objectives": [
+            {"name": name, "goal": direction.name.lower()}
+            for name, direction in zip(names, source.directions, strict=True)
+        ],
+        "outcome_constraints": [f"{space.quoted(name)} <= 0" for name in limits],
+        "metadata": source.user_attrs,
+        **own,
+        "constraints": [*rules, *(own.get("constraints") or ())],
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:10]
+
+
+def _study_name(name: str) -> str:
+    """Where more than punctuation is lost, a digest keeps different names apart."""
+    legal = re.sub(r"[^A-Za-z0-9._~-]+", "-", name)
+    if name.isascii() and len(legal) <= 255 and legal.strip(".-"):
+        return legal
+    return f"{legal[:200].strip('.-') or 'optuna'}-{_digest(name)}"
 
 
 def _constraints(trial: Any) -> dict[str, float]:
@@ -75,107 +132,67 @@ def _constraints(trial: Any) -> dict[str, float]:
     return {f"constraint_{name}".replace("`", "'"): value for name, value in named.items()}
 
 
-def _choice(value: Any) -> Any:
-    """A category is a string that is not blank, a finite number or a boolean."""
-    value = plain(value)
-    is_legal = isinstance(value, (int, float)) or (isinstance(value, str) and value.strip())
-    return value if is_legal else repr(value)
-
-
-def _settings(trial: Any) -> Json:
-    return {name: _choice(value) for name, value in trial.params.items()}
-
-
-def _space(trials: Sequence[Any], when: Mapping[str, Json]) -> list[Json]:
-    # A trial that failed may have done so before it drew all of its parameters.
-    finished = [trial for trial in trials if trial.state.name == "COMPLETE"]
-    if not finished:
-        raise ValueError("Optuna learns its space from its trials, and none is complete")
-    distributions: dict[str, list[Any]] = {}
-    for trial in trials:
-        for name, distribution in trial.distributions.items():
-            distributions.setdefault(name, []).append(distribution)
-    parameters = [_parameter(name, seen) for name, seen in distributions.items()]
-    # These got as far as evaluating, so they have every parameter that applies to them.
-    points = [
-        _settings(trial)
-        for trial in trials
-        if trial.state.name == "COMPLETE" or trial.intermediate_values
-    ]
-    for index, parameter in enumerate(parameters):
-        name = parameter["name"]
-        if name in when:
-            parameter["when"] = when[name]
-        elif any(name not in point for point in points):
-            having = [point for point in map(_settings, trials) if name in point]
-            lacking = [point for point in points if name not in point]
-            parameter["when"] = _condition(name, parameters[:index], having, lacking)
-    return parameters
-
-
-def _parameter(name: str, seen: Sequence[Any]) -> Json:
-    """Covers every range that the parameter has had."""
-    last = seen[-1]
-    if hasattr(last, "choices"):
-        return {"name": name, "type": "categorical", "values": list(map(_choice, last.choices))}
-    low, high = min(each.low for each in seen), max(each.high for each in seen)
-    if low == high:
-        return {"name": name, "type": "ordinal", "values": [low]}
-    kind = "int" if type(last).__name__.startswith("Int") else "float"
-    parameter = {"name": name, "type": kind, "min": low, "max": high}
-    if last.log:
-        parameter["scale"] = "log"
-    elif last.step and all((each.low, each.step) == (low, last.step) for each in seen):
-        parameter["step"] = last.step
-    return parameter
-
-
-def _condition(name: str, earlier: list[Json], having: list[Json], lacking: list[Json]) -> Json:
-    """The values of an earlier parameter that tell trials with `name` from those without."""
-    # With few trials, a wide range of integers separates them by chance.
-    for parent in sorted(filter(_levels, earlier), key=lambda parent: len(_levels(parent))):
-        key, levels = parent["name"], _levels(parent)
-        if any(key not in point for point in having):
+def _check_best(source: Any, limits: list[str], stand_ins: Json, own: Json) -> None:
+    """Refuses a study whose best trials could not be the best here."""
+    for trial in source.best_trials:
+        constraints = {**stand_ins, **_constraints(trial)}
+        unset = [name for name in limits if name not in constraints]
+        strays = [
+            name
+            for name, distribution in trial.distributions.items()
+            if hasattr(distribution, "low")
+            and not distribution.low <= trial.params[name] <= distribution.high
+        ]
+        if not all(map(math.isfinite, [*trial.values, *constraints.values()])):
+            fault = "has a value that is not finite; copy the study without it"
+        elif unset and "outcome_constraints" not in own:
+            fault = (
+                f"lacks `{unset[0]}`, which Optuna counts as met; pass missing_constraint=0 for "
+                "the same here, or your own `outcome_constraints`"
+            )
+        elif strays and "parameters" not in own:
+            fault = f"has {strays[0]!r} outside its range; pass your own `parameters`"
+        else:
             continue
-        yes = {point[key] for point in having}
-        no = {point[key] for point in lacking if key in point}
-        if yes & no:
+        raise ValueError(f"Optuna's best trial, number {trial.number}, {fault}")
+
+
+def _imported(study: Study, name: str, trials: Sequence[Any], is_named: bool) -> dict[int, Trial]:
+    """The trials that earlier calls have added, by number. Only its user merges two studies."""
+    starts = {trial.number: plain(trial.datetime_start) for trial in trials}
+    found = {}
+    for trial in study.list_trials():
+        origin = trial.metadata.get("optuna")
+        if not (str(trial.data["key"]).startswith("optuna:") and isinstance(origin, dict)):
             continue
-        if parent["type"] == "categorical":
-            return {key: [level for level in levels if level in yes]}
-        if max(no, default=-math.inf) < min(yes):
-            return {key: [level for level in levels if level >= min(yes)]}
-        if min(no) > max(yes):
-            return {key: [level for level in levels if level <= max(yes)]}
-    raise ValueError(
-        f"only some trials have {name!r}, and no one parameter explains which; "
-        f"pass when={{{name!r}: {{PARAMETER: [VALUES]}}}}, or your own `parameters`"
-    )
+        number, start = origin["number"], origin["started_at"]
+        if origin["study"] == name and starts.get(number, start) == start:
+            found[number] = trial
+        elif origin["study"] == name or not is_named:
+            raise ValueError(
+                f"study {study.name!r} holds the trials of another Optuna study, called "
+                f"{origin['study']!r}; pass a new `name`"
+            )
+    return found
 
 
-def _levels(parameter: Json) -> Sequence[Any]:
-    if parameter["type"] == "int" and parameter["max"] - parameter["min"] <= 100:
-        return range(parameter["min"], parameter["max"] + 1, parameter.get("step", 1))
-    return list(parameter.get("values", ()))
-
-
-def _is_whole(settings: Json, parameters: list[Json]) -> bool:
-    def applies(parameter: Json) -> bool:
-        return all(
-            settings.get(key) in (allowed if isinstance(allowed, list) else [allowed])
-            for key, allowed in parameter.get("when", {}).items()
-        )
-
-    return all(each["name"] in settings for each in parameters if applies(each))
-
-
-def _observation(trial: Any, objectives: list[str], study_name: str) -> Json:
-    values = dict(zip(objectives, trial.values or (), strict=False))
-    origin = {"study": study_name, "number": trial.number, "started_at": trial.datetime_start}
+def _origin(trial: Any, study: str) -> Json:
+    label = study if len(study) <= 50 and study.isprintable() else _digest(study)
+    origin = {"study": study, "number": trial.number, "started_at": trial.datetime_start}
     return {
-        "key": f"optuna:{study_name[:50]}:{trial.number}",
-        "parameters": _settings(trial),
-        "state": _STATES[trial.state.name],
-        "values": {**values, **_constraints(trial)} if values else {},
+        "key": f"optuna:{label}:{trial.number}",
         "metadata": {**trial.user_attrs, "optuna": origin},
     }
+
+
+def _values(trial: Any, objectives: list[str], stand_ins: Json, has_curves: bool) -> Json:
+    if trial.state.name == "COMPLETE":
+        return {
+            **dict(zip(objectives, trial.values, strict=True)),
+            **stand_ins,
+            **_constraints(trial),
+        }
+    # Without the curves, the early value of a pruned trial would be taken for a final one.
+    if trial.values and has_curves:
+        return {**dict(zip(objectives, trial.values, strict=True)), **_constraints(trial)}
+    return {}
