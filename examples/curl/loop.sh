@@ -22,10 +22,10 @@ post /studies '{
 
 # `suggest` answers 409 once the budget is used up, which ends the loop.
 while suggestion=$(post /studies/bowl/suggest '{}'); do
-  # Your experiment goes here.
+  # Your experiment goes here. With the ticket, its result cannot reach any other trial.
   result=$(printf %s "$suggestion" | jq '.trials[0] |
-    {trial: .id, value: (.parameters | pow(.x - 1; 2) + pow(.y + 2; 2))}')
-  post /studies/bowl/observe "$result" >/dev/null
+    {trial: .id, ticket, value: (.parameters | pow(.x - 1; 2) + pow(.y + 2; 2))}')
+  post /studies/bowl/observe "$result" >/dev/null || { echo "not stored: $result" >&2; exit 1; }
 done
 
 curl -fsS "$url/studies/bowl/best" | jq '.trials[0] | {parameters, values}'

@@ -110,6 +110,8 @@ def test_a_table_has_every_trial(client, definition):
     table = study.to_dataframe()
     assert len(table) == 10_002 and math.isnan(table.loc[1, "loss"])
     assert list(table.loc[10_002].iloc[:4]) == [0.5, "solid", 10_000, "completed"]
+    first = study.get_trial(1)
+    assert list(table.loc[1, ["ticket", "legal", "set_aside"]]) == [first.ticket, True, []]
     assert table.loc[1, "started_at"].year > 2000
 
 

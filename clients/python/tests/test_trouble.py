@@ -99,7 +99,7 @@ def test_a_result_that_cannot_be_sent_is_logged(start_server, definition, caplog
         for trial in study.trials():
             server.kill()
             trial.observe(0.125)
-    assert '{"trial":1,"value":0.125}' in caplog.text
+    assert f'{{"trial":1,"ticket":"{trial.ticket}","value":0.125}}' in caplog.text
 
 
 def test_a_lost_answer_repeats_nothing(server, study):

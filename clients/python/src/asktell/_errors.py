@@ -24,6 +24,11 @@ class AsktellError(Exception):
         #: Seconds after which the same request may succeed.
         self.retry_after = retry_after
 
+    @property
+    def _is_about_a_lost_trial(self) -> bool:
+        """The trial that a call was about is gone, or its id now belongs to another."""
+        return self.code in ("wrong_trial", "not_found")
+
 
 class Unreachable(AsktellError):
     """No answer came."""

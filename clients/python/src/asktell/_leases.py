@@ -16,6 +16,7 @@ NAP = 1.0
 @dataclass
 class _Lease:
     transport: Transport
+    path: str
     interval: float
     due: float
 
@@ -28,18 +29,18 @@ class _Renewer:
         self._wakes_at = -math.inf
         self._alarm = threading.Event()
 
-    def hold(self, path: str, lease: _Lease) -> None:
+    def hold(self, ticket: str, lease: _Lease) -> None:
         with self._lock:
-            self._leases[path] = lease
+            self._leases[ticket] = lease
             if not self._is_running:
                 threading.Thread(target=self._run, name="asktell-leases", daemon=True).start()
                 self._is_running = True
             elif lease.due < self._wakes_at:
                 self._alarm.set()
 
-    def release(self, path: str) -> None:
+    def release(self, ticket: str) -> None:
         # With no lock: the garbage collector may close a loop while this thread holds it.
-        self._leases.pop(path, None)
+        self._leases.pop(ticket, None)
 
     def _run(self) -> None:
         while True:
@@ -52,20 +53,21 @@ class _Renewer:
                 self._wakes_at = min(first, time.monotonic() + NAP)
                 self._alarm.clear()
             self._alarm.wait(self._wakes_at - time.monotonic())
-            for path, lease in self._leases.copy().items():
-                if lease.due <= time.monotonic() and not _renew(path, lease):
-                    self.release(path)
+            for ticket, lease in self._leases.copy().items():
+                if lease.due <= time.monotonic() and not _renew(ticket, lease):
+                    self.release(ticket)
 
 
-def _renew(path: str, lease: _Lease) -> bool:
+def _renew(ticket: str, lease: _Lease) -> bool:
     """Whether the trial may still be running."""
     lease.due = time.monotonic() + lease.interval
     patience = min(lease.interval, 10.0)
     try:
-        verdict = lease.transport.call("POST", f"{path}/progress", {}, patience=patience)
+        path = f"{lease.path}/progress"
+        verdict = lease.transport.call("POST", path, {"ticket": ticket}, patience=patience)
     except AsktellError as error:
         # The next round makes up for a failure: it revives a trial that has expired.
-        return error.code != "not_found"
+        return not error._is_about_a_lost_trial
     return bool(verdict["state"] == "pending")
 
 
@@ -75,12 +77,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_renewers.clear)
 
 
-def hold(transport: Transport, trial_path: str, seconds: float) -> None:
+def hold(transport: Transport, trial_path: str, ticket: str, seconds: float) -> None:
     """Keeps a trial pending until it is released or ends."""
     renewer = _renewers.get(transport.url) or _renewers.setdefault(transport.url, _Renewer())
-    renewer.hold(trial_path, _Lease(transport, seconds / 4, time.monotonic() + seconds / 4))
+    renewer.hold(ticket, _Lease(transport, trial_path, seconds / 4, time.monotonic() + seconds / 4))
 
 
-def release(transport: Transport, trial_path: str) -> None:
+def release(transport: Transport, ticket: str) -> None:
     if renewer := _renewers.get(transport.url):
-        renewer.release(trial_path)
+        renewer.release(ticket)

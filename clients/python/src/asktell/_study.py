@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 #: The lease of a trial from `Study.trials`, unless the study or the call sets one.
 LEASE_SECONDS = 60.0
 _OVER = ("budget_reached", "space_exhausted")
+_COLUMNS = (
+    "state",
+    "source",
+    "excluded",
+    "legal",
+    "set_aside",
+    "worker",
+    "reason",
+    "metadata",
+    "ticket",
+)
 _INTERRUPTED = {"state": "abandoned", "reason": "the worker left its loop with no result"}
 
 
@@ -37,18 +48,21 @@ class Study:
         """Hands out trials one at a time, until the study is over or `limit` have been.
 
         End each before taking the next. One that is open when the loop is left is abandoned.
-        `request` holds fields of the API's `suggest`, such as `worker` or `fixed`.
+        `request` holds fields of the API's `suggest`, such as `worker` or `fixed`. It raises if the
+        study has been deleted, also if another now has its name.
         """
         if "count" in request:
             raise TypeError("trials() hands out one at a time; use `limit`, or suggest(count)")
         request.setdefault("lease_seconds", self.data["lease_seconds"] or LEASE_SECONDS)
-        handed_out = 0
+        handed_out, seen = 0, self.data
         while limit is None or handed_out < limit:
             trial = self._next_trial(request)
             if trial is None:
+                self._recognise(seen)
                 return
             handed_out += 1
             try:
+                seen = self._recognise(seen)
                 # A traceback can keep the generator from closing until it is too late to call out.
                 _in_hand.add(trial)
                 yield trial
@@ -60,6 +74,16 @@ class Study:
                     f"trial {trial.id} got no result, and is abandoned: call observe, fail, stop "
                     "or abandon before the next. To hold several at once, use suggest(count)"
                 )
+
+    def _recognise(self, seen: Json) -> Json:
+        """The study as it is now, provided that its name still leads to the one that was seen."""
+        now = self._get("")
+        if now["created_at"] != seen["created_at"]:
+            detail = f"study {self.name!r} was deleted and replaced; load it again to go on"
+            raise AsktellError(detail, 409, "study_replaced")
+        if sum(now["counts"].values()) < sum(seen["counts"].values()):
+            warn([f"study {self.name!r} was restored to an earlier state"], depth=2)
+        return now
 
     def _next_trial(self, request: Json) -> Trial | None:
         pause = 0.05
@@ -85,7 +109,7 @@ class Study:
         trials = [self._trial(trial) for trial in suggested["trials"]]
         for trial in trials:
             if seconds := trial.data["lease_seconds"]:
-                _leases.hold(self._transport, trial._path, seconds)
+                _leases.hold(self._transport, trial._path, trial.ticket, seconds)
         return trials
 
     def observe(self, parameters: Mapping[str, Any], result: Result, **fields: Any) -> Trial:
@@ -143,7 +167,7 @@ class Study:
             import pandas
         except ImportError as error:
             raise ImportError("to_dataframe() needs pandas: pip install pandas") from error
-        trials = list(self._rows())
+        trials = [{"set_aside": [], **trial} for trial in self._rows()]
         definition = self.refresh().data
         columns: dict[str, Any] = {}
         for field, declared in (("parameters", "parameters"), ("values", "objectives")):
@@ -151,7 +175,7 @@ class Study:
             names.update(dict.fromkeys(name for trial in trials for name in trial[field]))
             for name in names:
                 columns[_unused(name, columns)] = [trial[field].get(name) for trial in trials]
-        for field in ("state", "source", "excluded", "worker", "reason", "metadata"):
+        for field in _COLUMNS:
             columns[_unused(field, columns)] = [trial[field] for trial in trials]
         for field in ("started_at", "finished_at"):
             times = pandas.to_datetime([trial[field] for trial in trials], utc=True)

@@ -32,6 +32,7 @@ class Trial:
         self._path = f"{study_path}/trials/{self.id}"
         self._process = os.getpid()
         self._unsent: Json | None = None
+        self._is_lost = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The process that asked for the trial goes on renewing its lease.
@@ -45,6 +46,11 @@ class Trial:
         return int(self.data["id"])
 
     @property
+    def ticket(self) -> str:
+        """No other trial has it. Each call sends it, so that none reaches another trial."""
+        return str(self.data["ticket"])
+
+    @property
     def state(self) -> str:
         return str(self.data["state"])
 
@@ -56,6 +62,16 @@ class Trial:
     def values(self) -> dict[str, float]:
         """Results by metric."""
         return dict(self.data["values"])
+
+    @property
+    def legal(self) -> bool:
+        """Whether its parameters fit the present definition. Otherwise it is never the best."""
+        return bool(self.data["legal"])
+
+    @property
+    def set_aside(self) -> list[str]:
+        """The metrics whose values the model leaves out, because other results contradict them."""
+        return list(self.data.get("set_aside", ()))
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -82,13 +98,13 @@ class Trial:
 
     def report(self, step: int, result: Result) -> bool:
         """Tells an intermediate result. True if the service advises to `stop`."""
-        path = f"{self._path}/progress"
-        verdict = self._transport.call("POST", path, {"step": step, **measurements(result)})
+        progress = {"ticket": self.ticket, "step": step, **measurements(result)}
+        verdict = self._transport.call("POST", f"{self._path}/progress", progress)
         return bool(verdict["stop"])
 
     def correct(self, **fields: Any) -> None:
         """Changes what was told, or sets `excluded`. The old content stays in the history."""
-        self.data = self._transport.call("PATCH", self._path, fields)
+        self.data = self._transport.call("PATCH", self._path, {"ticket": self.ticket, **fields})
         warn(self.data.pop("warnings"), depth=1)
 
     def __enter__(self) -> "Trial":
@@ -109,19 +125,36 @@ class Trial:
             self._leave(_ending("failed" if is_fault else "abandoned", reason))
 
     def _tell(self, fields: Json, patience: float | None = None) -> None:
-        self._unsent = {"trial": self.id, **fields}
+        self._unsent = {"trial": self.id, "ticket": self.ticket, **fields}
         path = f"{self._study_path}/observe"
         try:
             told = self._transport.call(
                 "POST", path, self._unsent, once_only=True, patience=patience
             )
         except AsktellError as error:
-            if error.status in (400, 409, 413, 422):
+            if error._is_about_a_lost_trial:
+                self._lose(fields)
+            elif error.status in (400, 409, 413, 422):
                 self._unsent = None
             raise
         self.data, self._unsent = told["trials"][0], None
-        _leases.release(self._transport, self._path)
+        _leases.release(self._transport, self.ticket)
         warn(told["warnings"], depth=2)
+
+    def _lose(self, fields: Json) -> None:
+        """Logs the result, which outlasts an exception that is caught."""
+        self._unsent, self._is_lost = None, True
+        _leases.release(self._transport, self.ticket)
+        if fields.get("state") != "abandoned":
+            parameters = {**self.parameters, **fields.get("parameters", {})}
+            result = {"key": f"ticket:{self.ticket}", **fields, "parameters": parameters}
+            log.error(
+                "the study was deleted, replaced or restored since trial %s began; if this result "
+                "belongs in it, POST it to /v1%s/observe: %s",
+                self.id,
+                self._study_path,
+                encode(result).decode(),
+            )
 
     def _leave(self, ending: Json) -> bool:
         """Ends a trial that its worker has left open, and says whether it had no result.
@@ -129,19 +162,20 @@ class Trial:
         It raises nothing, since an exception may be on its way.
         """
         # A forked child that exits must not end its parent's trial.
-        if os.getpid() != self._process or (self.state != "pending" and not self._unsent):
+        is_open = self._unsent or (self.state == "pending" and not self._is_lost)
+        if os.getpid() != self._process or not is_open:
             return False
         result = self._unsent
         try:
             self._tell(result or ending, LAST_WORDS)
         except AsktellError as error:
-            if result:
+            if result and not self._is_lost:
                 message = "%s; POST this result to /v1%s/observe: %s"
                 log.error(message, error, self._study_path, encode(result).decode())
             # A conflict means that another process has told the result.
             return result is None and error.code != "result_conflict"
         finally:
-            _leases.release(self._transport, self._path)
+            _leases.release(self._transport, self.ticket)
         return result is None and self.data["reason"] == ending["reason"]
 
 
