@@ -25,6 +25,20 @@ fn every_reference_resolves() {
 }
 
 #[test]
+fn each_body_has_one_shape_for_a_generator() {
+    let database = Database::sqlite();
+    let paths = database.serve().get("/openapi.json").ok()["paths"].take();
+    let schema = |part: &Value| part["content"]["application/json"]["schema"].clone();
+    for item in paths.as_object().unwrap().values() {
+        for operation in item.as_object().unwrap().values() {
+            assert!(schema(&operation["requestBody"])["oneOf"].is_null(), "{operation}");
+        }
+    }
+    let replies = &paths["/v1/studies"]["post"]["responses"];
+    assert_eq!(schema(&replies["200"]), schema(&replies["201"]));
+}
+
+#[test]
 fn the_docs_page_needs_no_network() {
     let database = Database::sqlite();
     let server = database.serve();

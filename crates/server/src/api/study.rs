@@ -124,13 +124,6 @@ pub struct DryRun {
     pub advice: asktell_core::insight::Advice,
 }
 
-#[derive(Serialize, ToSchema)]
-#[serde(untagged)]
-pub enum NotCreated {
-    Existing(Box<Study>),
-    DryRun(Box<DryRun>),
-}
-
 /// Trials by state.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Counts {

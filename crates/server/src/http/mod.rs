@@ -58,6 +58,7 @@ impl App {
 fn documented() -> OpenApiRouter<App> {
     OpenApiRouter::with_openapi(openapi::base())
         .routes(routes!(studies::create_study, studies::list_studies))
+        .routes(routes!(studies::check_study))
         .routes(routes!(studies::get_study, studies::edit_study, studies::delete_study))
         .routes(routes!(suggest::suggest))
         .routes(routes!(observe::observe))

@@ -69,6 +69,14 @@ fn add_conventions(document: &mut Value) {
             if !path.starts_with("/v1/") {
                 continue;
             }
+            // utoipa says that a body may be left out by allowing `null`, which the service refuses.
+            if let Some(schema) =
+                operation.pointer_mut("/requestBody/content/application~1json/schema")
+                && let Some([only, null]) = schema["oneOf"].as_array().map(Vec::as_slice)
+                && null["type"] == "null"
+            {
+                *schema = only.clone();
+            }
             operation["security"] = json!([{}, {"token": []}]);
             let in_path = shared.iter().filter(|(mark, ..)| path.contains(mark));
             let mut parameters: Vec<_> = in_path

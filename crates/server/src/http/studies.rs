@@ -4,20 +4,18 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Deserialize;
-use utoipa::IntoParams;
 
 use super::extract::{NoQuery, Payload, Query, StudyName};
 use super::{App, ok, tagged};
-use crate::api::{DryRun, NotCreated, PageQuery, Study, StudyDefinition, StudyEdit, StudyPage};
+use crate::api::{DryRun, PageQuery, Study, StudyDefinition, StudyEdit, StudyPage};
 use crate::auth::{Caller, Role};
 use crate::error::Result;
 use crate::service::{Precondition, Reply};
 
-#[derive(Deserialize, IntoParams)]
+/// Not among the document's parameters, since one status can have only one shape there.
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
 pub struct CreateQuery {
-    /// Only check the definition, and return the advice for it.
     #[serde(default)]
     dry_run: bool,
 }
@@ -25,10 +23,10 @@ pub struct CreateQuery {
 /// Create a study
 ///
 /// Every worker may send this when it starts. A name that exists with a definition that it never had
-/// is a 409 whose `errors` list the differences.
-#[utoipa::path(post, path = "/v1/studies", tag = "studies", params(CreateQuery), request_body = StudyDefinition, responses(
+/// is a 409 whose `errors` list the differences. With `?dry_run=true` it is `POST /v1/dry-runs`.
+#[utoipa::path(post, path = "/v1/studies", tag = "studies", request_body = StudyDefinition, responses(
     (status = 201, description = "Created.", body = Study),
-    (status = 200, description = "It exists with this definition or had it earlier, or this is a dry run.", body = NotCreated),
+    (status = 200, description = "It exists with this definition or had it earlier.", body = Study),
 ))]
 pub async fn create_study(
     State(app): State<App>,
@@ -36,16 +34,32 @@ pub async fn create_study(
     Query(query): Query<CreateQuery>,
     body: Payload,
 ) -> Result<Reply> {
+    if query.dry_run {
+        return check_study(State(app), caller, Query(NoQuery {}), body).await;
+    }
     let definition: StudyDefinition = body.json()?;
     caller.require(Role::Worker, &definition.name)?;
     let key = body.idempotency_key(&caller)?;
-    if query.dry_run {
-        let blueprint = app.service.compile(definition).await?;
-        let exists = app.service.join(&blueprint.definition, None).await?.is_some();
-        let advice = blueprint.first_advice();
-        return Ok(ok(0, &NotCreated::DryRun(Box::new(DryRun { exists, advice }))));
-    }
     app.service.create(definition, key).await
+}
+
+/// Check a definition
+///
+/// It is refused as a create would be, and nothing is stored.
+#[utoipa::path(post, path = "/v1/dry-runs", tag = "studies", request_body = StudyDefinition, responses(
+    (status = 200, description = "The advice for such a study.", body = DryRun),
+))]
+pub async fn check_study(
+    State(app): State<App>,
+    caller: Caller,
+    _: Query<NoQuery>,
+    body: Payload,
+) -> Result<Reply> {
+    let definition: StudyDefinition = body.json()?;
+    caller.require(Role::Worker, &definition.name)?;
+    let blueprint = app.service.compile(definition).await?;
+    let exists = app.service.join(&blueprint.definition, None).await?.is_some();
+    Ok(ok(0, &DryRun { exists, advice: blueprint.first_advice() }))
 }
 
 /// List studies
