@@ -46,6 +46,9 @@ pub const SMALL_BODY: usize = 16 << 10;
 /// Bytes of replies to reads that one replica holds at a time, not counting the small ones.
 pub const REPLIES_IN_FLIGHT: usize = 256 * MIB;
 pub const SMALL_REPLY: usize = 64 << 10;
+/// A larger CSV export waits for its reader in a temporary file.
+pub const EXPORT_IN_MEMORY: usize = 4 * MIB;
+pub const EXPORTS: usize = 32;
 /// A request's first line and headers.
 pub const HEADERS: usize = 64 << 10;
 /// Bytes a second. A client that sends or reads more slowly times out in the end.

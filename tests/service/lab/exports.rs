@@ -1,5 +1,7 @@
 //! Exports, and importing them again.
 
+use std::io::{BufRead, BufReader, Read};
+
 use super::*;
 
 on_both_databases!(
@@ -7,7 +9,7 @@ on_both_databases!(
     an_export_fills_another_study,
     formulas_stay_text_and_come_back,
     an_export_takes_the_filters_of_the_list,
-    an_export_breaks_off_rather_than_drop_a_value,
+    an_export_that_is_cut_short_shows_it,
 );
 
 fn definition(name: &str) -> Value {
@@ -163,19 +165,27 @@ fn an_export_takes_the_filters_of_the_list(database: &Database) {
     server.study("nobody").get("/trials?format=csv").refused(404, "not_found", "nobody");
 }
 
-fn an_export_breaks_off_rather_than_drop_a_value(database: &Database) {
+fn an_export_that_is_cut_short_shows_it(database: &Database) {
     let server = database.serve();
     let study = server.create(json!({}));
     // More than a page, and more than the buffers on the way can hold, so that the server has to wait.
-    let row = json!({"parameters": {"x": 0.5}, "value": 1, "metadata": {"a": "a".repeat(60_000)}});
+    let row =
+        json!({"parameters": {"x": 0.5}, "value": 125, "metadata": {"a": "a".repeat(60_000)}});
     study.post("/observe", json!({"observations": vec![row; 600]})).ok();
-    let is_whole_despite = |values: Value| {
-        let url = format!("{}/v1/studies/s/trials?format=csv", server.url);
-        let mut download =
-            ureq::get(url).config().proxy(None).build().call().unwrap().into_body().into_reader();
-        study.post("/observe", json!({"parameters": {"x": 0.5}, "values": values})).ok();
-        std::io::copy(&mut download, &mut std::io::sink()).is_ok()
-    };
-    assert!(is_whole_despite(json!({"loss": 2})));
-    assert!(!is_whole_despite(json!({"loss": 2, "ph": 7})));
+    let whole = study.get("/trials?format=csv").text;
+    let cut = &whole[..whole.match_indices(",125,").nth(1).unwrap().0 + 3];
+    upload(&server.create(json!({"name": "other"})), cut).refused(422, "invalid", "cut short");
+
+    // HTTP/1.0 has no chunks, and so no last chunk to miss.
+    let token = database.token(&["--role", "reader"]);
+    let request = format!(
+        "GET /v1/studies/s/trials?format=csv HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"
+    );
+    let mut download = BufReader::new(server.open(&request));
+    let head = download.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    assert!(head.collect::<Vec<_>>().contains(&format!("content-length: {}", whole.len())));
+    drop(server);
+    let mut received = Vec::new();
+    let _ = download.read_to_end(&mut received);
+    assert!(received.len() < whole.len() && whole.as_bytes().starts_with(&received));
 }

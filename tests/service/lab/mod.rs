@@ -4,17 +4,20 @@ mod campaigns;
 mod cells;
 mod exports;
 mod learning;
+mod provenance;
 mod recipes;
+mod resending;
 mod saved_files;
+mod statistics;
 mod worksheets;
 
 use crate::harness::*;
 
 /// The rows of a CSV reply, header first.
-type Sheet = Vec<Vec<String>>;
+pub type Sheet = Vec<Vec<String>>;
 
 #[track_caller]
-fn sheet(response: &Response, separator: u8) -> Sheet {
+pub fn sheet(response: &Response, separator: u8) -> Sheet {
     assert_eq!(response.status, 200, "{}", response.text);
     assert_eq!(response.header("content-type"), Some("text/csv; charset=utf-8"));
     let mut builder = csv::ReaderBuilder::new();
@@ -24,24 +27,24 @@ fn sheet(response: &Response, separator: u8) -> Sheet {
 }
 
 #[track_caller]
-fn worksheet(study: &Study, request: Value) -> Sheet {
+pub fn worksheet(study: &Study, request: Value) -> Sheet {
     sheet(&study.send("POST", "/suggest?format=csv", request.to_string()), b',')
 }
 
-fn save(sheet: &Sheet, separator: u8) -> String {
+pub fn save(sheet: &Sheet, separator: u8) -> String {
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
     sheet.iter().for_each(|row| writer.write_record(row).unwrap());
     String::from_utf8(writer.into_inner().unwrap()).unwrap()
 }
 
 #[track_caller]
-fn cell<'a>(sheet: &'a mut Sheet, row: usize, title: &str) -> &'a mut String {
+pub fn cell<'a>(sheet: &'a mut Sheet, row: usize, title: &str) -> &'a mut String {
     let column = sheet[0].iter().position(|other| other == title).expect(title);
     &mut sheet[row][column]
 }
 
 #[track_caller]
-fn upload(study: &Study, file: impl AsRef<[u8]>) -> Response {
+pub fn upload(study: &Study, file: impl AsRef<[u8]>) -> Response {
     study.with("content-type", "text/csv").send("POST", "/observe", file)
 }
 
@@ -50,6 +53,19 @@ fn assert_warns(reply: &Value, phrase: &str) {
     let warnings = list(&reply["warnings"]);
     let mentions = |warning: &Value| warning.as_str().unwrap().contains(phrase);
     assert!(warnings.iter().any(mentions), "no {phrase:?} in {warnings:?}");
+}
+
+/// Hands out these points as the next trials.
+fn hand_out(study: &Study, points: Value) -> Vec<Value> {
+    let trials: Value = list(&points).iter().map(|point| json!({"parameters": point})).collect();
+    study.post("/trials", json!({"trials": trials})).expect(201);
+    study.suggest(json!({"count": list(&points).len()}))
+}
+
+/// A study with a name of its own, so that no file counts as sent before.
+fn fresh(server: &Server, mut fields: Value) -> Study {
+    fields["name"] = format!("s{}", rand::random::<u64>()).into();
+    server.create(fields)
 }
 
 fn stepped(name: &str, min: f64, max: f64, step: f64) -> Value {

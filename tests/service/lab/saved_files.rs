@@ -95,6 +95,8 @@ fn every_clear_form_reads_the_same(database: &Database) {
         check(kind, &utf16(&CLEAN.replace(',', "\t").replace('\n', "\r\n"), u16::to_le_bytes));
         check(kind, &utf16(CLEAN, u16::to_be_bytes));
     }
+    check("text/csv", &windows(CLEAN));
+    check("text/csv", &windows(&CLEAN.replace(',', ";").replace('.', ",")));
     check("text/csv; charset=windows-1252", &windows(CLEAN));
     check("application/vnd.ms-excel", CLEAN.as_bytes());
 }
@@ -130,8 +132,8 @@ fn unclear_files_are_refused_with_the_cause(database: &Database) {
     ] {
         upload(&study, file).refused(422, "invalid", phrase);
     }
-    upload(&study, windows(CLEAN)).refused(422, "invalid", "charset=windows-1252");
-    upload(&study, windows(CLEAN)).refused(422, "invalid", "row 1, column A");
+    let mislabelled = study.with("content-type", "text/csv; charset=utf-8");
+    mislabelled.send("POST", "/observe", windows(CLEAN)).refused(422, "invalid", "row 1, column A");
     upload(&study, &utf16(CLEAN, u16::to_le_bytes)[2..]).refused(
         422,
         "invalid",

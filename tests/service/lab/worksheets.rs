@@ -8,6 +8,7 @@ on_both_databases!(
     a_worksheet_is_filled_in_over_days,
     rounded_cells_are_no_change,
     what_was_really_run_is_recorded,
+    a_short_number_among_long_ones_was_typed,
     a_bad_row_stores_nothing,
     keys_and_shortfalls_work_for_worksheets,
     the_study_may_use_the_sheets_own_titles,
@@ -23,27 +24,20 @@ fn baths(server: &Server) -> Study {
     }))
 }
 
-/// Hands out these points as trials 1, 2 and so on.
-fn hand_out(study: &Study, points: Value) -> Vec<Value> {
-    let trials: Value = list(&points).iter().map(|point| json!({"parameters": point})).collect();
-    study.post("/trials", json!({"trials": trials})).expect(201);
-    study.suggest(json!({"count": list(&points).len()}))
-}
-
 fn a_worksheet_goes_out_and_comes_back(database: &Database) {
     let server = database.serve();
     let study = baths(&server);
     let mut rows = worksheet(&study, json!({"count": 6}));
     assert_eq!(
         rows[0],
-        ["trial", "Fe", "quench", "bath", "hardness", "density", "state", "reason"]
+        ["trial", "Fe", "quench", "bath", "hardness", "density", "state", "reason", "ticket"]
     );
     assert_eq!(sheet(&study.get("/trials?state=pending&format=csv"), b','), rows);
     let before = study.trials();
     for (row, trial) in rows[1..].iter().zip(&before) {
         assert_eq!(row[0], trial["id"].to_string());
         assert_eq!(row[3].parse().ok(), trial["parameters"]["bath"].as_f64());
-        assert_eq!(row[4..], ["", "", "", ""]);
+        assert_eq!(row[4..], ["", "", "", "", trial["ticket"].as_str().unwrap()]);
     }
 
     *cell(&mut rows, 1, "hardness") = "412.5".into();
@@ -69,7 +63,8 @@ fn decimal_commas_go_out_and_come_back(database: &Database) {
     let study = baths(&server);
     hand_out(&study, json!([{"Fe": 41.5, "quench": "oil", "bath": 20.125}]));
     let text = study.get("/trials?state=pending&format=csv&decimal=comma").text;
-    assert_eq!(text, "trial;Fe;quench;bath;hardness;density;state;reason\n1;41,5;oil;20,125;;;;\n");
+    let start = "trial;Fe;quench;bath;hardness;density;state;reason;ticket\n1;41,5;oil;20,125;;;;;";
+    assert!(text.starts_with(start), "{text}");
     let reply = upload(&study, text.replace(";;;;", ";412,125;7,9;pending;")).ok();
     assert_eq!(reply["trials"][0]["values"], json!({"hardness": 412.125, "density": 7.9}));
     assert_eq!((&reply["trials"][0]["suggested"], &reply["warnings"]), (&Value::Null, &json!([])));
@@ -115,21 +110,38 @@ fn a_worksheet_is_filled_in_over_days(database: &Database) {
 fn rounded_cells_are_no_change(database: &Database) {
     let server = database.serve();
     let study = baths(&server);
-    let cells = ["33.12345679", "33.123456789012300", "33.1", "33", "3.31E+01", "33,12", ""];
-    let point = json!({"Fe": 41.5, "quench": "oil", "bath": 33.123_456_789_012_34});
-    hand_out(&study, cells.iter().map(|_| point.clone()).collect());
-    let rows = cells.iter().enumerate().map(|(at, cell)| format!("{};41.50;{cell};1\n", at + 1));
-    let reply =
-        upload(&study, format!("trial;Fe;bath;hardness\n{}", rows.collect::<String>())).ok();
-    assert_eq!(reply["warnings"], json!([]));
-    assert!(list(&reply["trials"]).iter().all(|trial| trial["parameters"] == point));
+    let points = [33.123_456_789_012_34, 57.499_6]
+        .map(|bath| json!({"Fe": 41.5, "quench": "oil", "bath": bath}));
+    for cells in [
+        ["33.12345679", "57.4996"],
+        ["33.123456789012300", "57.499600000000000"],
+        ["33.123", "57.5"],
+        ["33.1", "57.5"],
+        ["33", "57"],
+        ["3.31E+01", "5.75E+01"],
+        ["33,12", "57,50"],
+        ["", ""],
+    ] {
+        let trials = hand_out(&study, json!(points));
+        let rows = trials
+            .iter()
+            .zip(cells)
+            .map(|(trial, cell)| format!("{};41.50;{cell};1\n", trial["id"]));
+        let reply =
+            upload(&study, format!("trial;Fe;bath;hardness\n{}", rows.collect::<String>())).ok();
+        assert_eq!(reply["warnings"], json!([]), "{cells:?}");
+        assert!(
+            list(&reply["trials"]).iter().all(|trial| trial["suggested"].is_null()),
+            "{cells:?}"
+        );
+    }
 
     // Opened where the point separates thousands.
     hand_out(
         &study,
         json!([{"Fe": 5, "quench": "oil", "bath": 33.125}, {"Fe": 5, "quench": "oil", "bath": 33.0625}]),
     );
-    let reply = upload(&study, "trial;bath;hardness\n8;33.125;1,5\n9;330.625;2,5\n").ok();
+    let reply = upload(&study, "trial;bath;hardness\n17;33.125;1,5\n18;330.625;2,5\n").ok();
     assert!(list(&reply["trials"]).iter().all(|trial| trial["suggested"].is_null()));
 }
 
@@ -156,6 +168,34 @@ fn what_was_really_run_is_recorded(database: &Database) {
 
     let reply = upload(&study, format!("{header}6,12,oil,30,1\n7,11,oil,30,2\n")).ok();
     assert_warns(&reply, "trial 6 is recorded with the parameters of trial 7");
+}
+
+fn a_short_number_among_long_ones_was_typed(database: &Database) {
+    let server = database.serve();
+    let filled = |cells: &[&str]| {
+        let study = fresh(&server, json!({"parameters": [float("x", 0.0, 3.0)]}));
+        let points = [1.4837261, 2.2719503, 0.6108844].map(|x| json!({"x": x}));
+        hand_out(&study, json!(points[..cells.len()]));
+        let mut rows = sheet(&study.get("/trials?state=pending&format=csv"), b',');
+        for (row, x) in cells.iter().enumerate() {
+            *cell(&mut rows, row + 1, "x") = x.to_string();
+            *cell(&mut rows, row + 1, "loss") = "5".into();
+        }
+        upload(&study, save(&rows, b','))
+    };
+    for (typed, run) in [("1", 1.0), ("1.5", 1.5), ("1.48", 1.48)] {
+        let trials = filled(&[typed, "2.2719503", "0.6108844"]).ok()["trials"].take();
+        assert_eq!(
+            (setting(&trials[0], "x"), number(&trials[0]["suggested"]["x"])),
+            (run, 1.4837261)
+        );
+        assert!(trials[1]["suggested"].is_null());
+    }
+    // With nothing to compare, a format and a hand leave the same cell, and it matters which.
+    for cells in [&["1"][..], &["1", "2", "1"]] {
+        filled(cells).refused(422, "invalid", "row 2, column B (x): \"1\" is ambiguous");
+    }
+    assert_eq!(setting(&filled(&["1.0"]).ok()["trials"][0], "x"), 1.0);
 }
 
 fn a_bad_row_stores_nothing(database: &Database) {
@@ -212,7 +252,17 @@ fn the_study_may_use_the_sheets_own_titles(database: &Database) {
     let mut rows = worksheet(&study, json!({}));
     assert_eq!(
         rows[0],
-        ["asktell.trial", "State", "trial", "T", "t", "reason", "asktell.state", "asktell.reason"]
+        [
+            "asktell.trial",
+            "State",
+            "trial",
+            "T",
+            "t",
+            "reason",
+            "asktell.state",
+            "asktell.reason",
+            "ticket"
+        ]
     );
     *cell(&mut rows, 1, "reason") = "3".into();
     let reply = upload(&study, save(&rows, b',')).ok();

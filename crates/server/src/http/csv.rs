@@ -1,11 +1,15 @@
 //! What the routes need to take and give CSV.
 
+use std::io::Read;
+
 use axum::body::Body;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
+use tokio::task::block_in_place;
 
+use super::App;
 use crate::api::{Decimal, Format, FormatQuery, Suggested, TrialQuery};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::service::{Current, Reply, offload};
 use crate::{json, sheet};
 
@@ -57,13 +61,36 @@ pub fn worksheet(study: &Current, reply: &Reply, decimal: Decimal) -> Result<Res
     Ok((file_headers(study, "-worksheet"), shortfall, replayed, text).into_response())
 }
 
-/// A failure part of the way breaks the connection, so that a short file is not taken for a whole one.
-pub async fn export(study: Current, filter: TrialQuery, decimal: Decimal) -> Result<Response> {
+pub async fn export(
+    app: &App,
+    name: &str,
+    filter: TrialQuery,
+    decimal: Decimal,
+) -> Result<Response> {
     if filter.limit.is_some() {
         return Err(Error::invalid("limit", "CSV is not paged; leave it out"));
     }
-    let headers = file_headers(&study, "");
-    Ok((headers, Body::from_stream(sheet::export(study, filter, decimal).await?)).into_response())
+    let place = app
+        .exports
+        .clone()
+        .try_acquire_owned()
+        .map_err(|_| Error::busy("exports are being sent"))?;
+    let mut tries = 1;
+    let (study, (file, length)) = loop {
+        let study = app.service.current(name).await?;
+        match sheet::export(&study, filter.clone(), decimal).await {
+            // An edit, or a trial that needs a new column, came in between.
+            Err(error) if error.code == Code::VersionMismatch && tries < 3 => tries += 1,
+            written => break (study, written?),
+        }
+    };
+    let chunks = futures_util::stream::try_unfold((file, place), |(mut file, place)| async move {
+        let mut chunk = Vec::new();
+        block_in_place(|| file.by_ref().take(256 << 10).read_to_end(&mut chunk))?;
+        Ok::<_, std::io::Error>((!chunk.is_empty()).then_some((chunk, (file, place))))
+    });
+    let length = [(header::CONTENT_LENGTH, length)];
+    Ok((file_headers(&study, ""), length, Body::from_stream(chunks)).into_response())
 }
 
 fn file_headers(study: &Current, suffix: &str) -> [(header::HeaderName, String); 2] {

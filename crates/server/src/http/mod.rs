@@ -44,13 +44,16 @@ pub struct App {
     bodies: Arc<Semaphore>,
     /// The same for large replies.
     replies: Arc<Semaphore>,
+    /// One permit for each CSV export that is being written or sent.
+    exports: Arc<Semaphore>,
 }
 
 impl App {
     pub fn new(service: Service, gate: Arc<Gate>, client_timeout: Duration) -> Self {
         let bodies = Arc::new(Semaphore::new(limits::BODIES_IN_FLIGHT));
         let replies = Arc::new(Semaphore::new(limits::REPLIES_IN_FLIGHT));
-        Self { service, gate, client_timeout, bodies, replies }
+        let exports = Arc::new(Semaphore::new(limits::EXPORTS));
+        Self { service, gate, client_timeout, bodies, replies, exports }
     }
 }
 

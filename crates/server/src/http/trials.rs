@@ -26,11 +26,10 @@ pub async fn list_trials(
     Query(filter): Query<TrialQuery>,
 ) -> Result<Response> {
     caller.require(Role::Reader, &name)?;
-    let study = app.service.current(&name).await?;
     if let Some(decimal) = (FormatQuery { format: filter.format, decimal: filter.decimal }).csv()? {
-        return csv::export(study, filter, decimal).await;
+        return csv::export(&app, &name, filter, decimal).await;
     }
-    let page = study.trials(&filter).await?;
+    let page = app.service.current(&name).await?.trials(&filter).await?;
     Ok(ok(page.trials.len(), &page).into_response())
 }
 

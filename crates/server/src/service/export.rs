@@ -40,13 +40,23 @@ impl Service {
     }
 }
 
+fn edited() -> Error {
+    let detail = "the study was edited or deleted during the export; export it again";
+    Error::new(Code::VersionMismatch, detail)
+}
+
+impl Current {
+    /// Ends an export. An edit rewrites trials, and a delete or a restore takes them away.
+    pub async fn check_unedited(&self) -> Result<()> {
+        let now = self.store.read().await?.head(&self.blueprint.definition.name).await?;
+        let is_same = (now.id, now.version) == (self.head.id, self.head.version);
+        if is_same && now.revision >= self.head.revision { Ok(()) } else { Err(edited()) }
+    }
+}
+
 impl Export {
     async fn next_lines(&mut self) -> Result<Option<String>> {
         let (head, name) = (self.study.head, &self.study.blueprint.definition.name);
-        let changed = || {
-            let detail = "the study was edited or deleted during the export; export it again";
-            Error::new(Code::VersionMismatch, detail)
-        };
         let records: Vec<Record> = match self.part {
             Part::Header => {
                 self.part = Part::Definitions;
@@ -66,7 +76,7 @@ impl Export {
                     self.part = Part::Trials { after: 0 };
                 }
                 let definition = self.store.read().await?.definition(head.id, version).await?;
-                vec![Record::Definition(definition.ok_or_else(changed)?.into())]
+                vec![Record::Definition(definition.ok_or_else(edited)?.into())]
             }
             Part::Trials { after } => {
                 let filter = TrialQuery { after: Some(after), ..TrialQuery::default() };
@@ -89,12 +99,7 @@ impl Export {
                 steps.into_iter().map(Record::Progress).collect()
             }
             Part::End => {
-                // An edit rewrites trials, so those above might not fit the definitions above.
-                let now = self.store.read().await?.head(name).await?;
-                if (now.id, now.version) != (head.id, head.version) || now.revision < head.revision
-                {
-                    return Err(changed());
-                }
+                self.study.check_unedited().await?;
                 self.part = Part::Nothing;
                 vec![Record::End(self.written)]
             }

@@ -16,7 +16,7 @@ use crate::store::{Head, Store};
 pub struct Current {
     pub head: Head,
     pub blueprint: Arc<Blueprint>,
-    store: Store,
+    pub(super) store: Store,
 }
 
 impl Service {

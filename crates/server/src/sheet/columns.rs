@@ -9,7 +9,7 @@ use super::number::Numeral;
 use super::table::Row;
 use super::text::{fold, quoted, trim, unguard};
 use crate::error::{Error, Result};
-use crate::service::Blueprint;
+use crate::service::{Blueprint, is_slip_for};
 
 /// Goes before one of the service's own titles where the study uses that name.
 const OWN: &str = "asktell.";
@@ -19,6 +19,7 @@ const LONGEST_TITLE: usize = 1_024;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Trial,
+    Ticket,
     Parameter(usize),
     Metric(String),
     Stderr(String),
@@ -97,6 +98,7 @@ impl<'a> Titles<'a> {
         }
         let fixed = [
             ("trial", Role::Trial),
+            ("ticket", Role::Ticket),
             ("state", Role::State),
             ("reason", Role::Reason),
             ("key", Role::Key),
@@ -200,7 +202,29 @@ impl<'a> Titles<'a> {
                 role,
             });
         }
+        self.check_spelling(header, &columns)?;
         Ok(columns)
+    }
+
+    /// A misspelt title would turn results, or what was really run, into notes.
+    fn check_spelling(&self, header: &Row, columns: &[Column]) -> Result<()> {
+        let present: HashSet<_> = columns.iter().map(|column| &column.role).collect();
+        let problem = &self.blueprint.problem;
+        let names = problem.space().names().chain(problem.metrics().iter().map(String::as_str));
+        let absent: Vec<_> = names.filter(|name| !present.contains(&self.exact[name])).collect();
+        // Each is compared with each, so a header of thousands is not searched to its end.
+        let unknown = columns.iter().filter(|column| column.role == Role::Unknown);
+        for column in unknown.take(1_000_000 / absent.len().max(1)) {
+            if let Some(name) = absent.iter().find(|name| is_slip_for(&column.title, name)) {
+                let message = format!(
+                    "the study has no column {} (did you mean `{name}`?); if it is something else, \
+                     put `metadata.` before its title",
+                    quoted(&column.title)
+                );
+                return Err(Error::invalid(place(header.number, column.index), message));
+            }
+        }
+        Ok(())
     }
 
     fn is_numeric(&self, role: &Role) -> bool {
@@ -226,7 +250,7 @@ impl<'a> Titles<'a> {
 
 fn is_informative(title: &str) -> bool {
     let title = title.trim_start_matches(OWN);
-    matches!(fold(title).as_str(), "source" | "createdat" | "finishedat")
+    matches!(fold(title).as_str(), "legal" | "setaside" | "source" | "createdat" | "finishedat")
         || title.starts_with("suggested.")
         || title.starts_with("parameters.")
 }

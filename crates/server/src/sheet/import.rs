@@ -2,10 +2,11 @@
 
 use super::identity::Identifier;
 use super::notation::Notation;
+use super::resent;
 use super::rows::{RowReader, with_column};
 use super::table::Table;
 use crate::api::{SheetQuery, State, TrialQuery};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::service::{Batch, Current, IdempotencyKey, Reply, Service, offload};
 
 pub async fn import(
@@ -15,32 +16,51 @@ pub async fn import(
     options: SheetQuery,
     key: Option<IdempotencyKey>,
 ) -> Result<Reply> {
-    let study = service.current(name).await?;
-    let mut table = offload(bytes.len() / 64, || Table::read(bytes, charset, &study.blueprint))?;
-    let batch = observations(&study, &table, options).await;
-    table.rows = Vec::new();
-    let stored = async { service.observe(name, batch?, key).await };
-    stored.await.map_err(|error| with_column(error, &table.columns, &study.blueprint))
+    loop {
+        let study = service.current(name).await?;
+        // What the first request stored may change how the same file reads.
+        if let Some(key) = &key
+            && let Some(first) = service.replay(&study, key).await?
+        {
+            return Ok(first);
+        }
+        let mut table =
+            offload(bytes.len() / 64, || Table::read(bytes, charset, &study.blueprint))?;
+        let batch = observations(&study, &table, options).await;
+        table.rows = Vec::new();
+        let stored = async {
+            let mut batch = Batch { premise: Some(study.head), ..batch? };
+            resent::recognise(&study, &mut batch, options.repeats).await?;
+            service.observe(name, batch, key.clone()).await
+        };
+        match stored.await {
+            Err(error) if error.code == Code::VersionMismatch => {}
+            stored => {
+                return stored
+                    .map_err(|error| with_column(error, &table.columns, &study.blueprint));
+            }
+        }
+    }
 }
 
 async fn observations(study: &Current, table: &Table, options: SheetQuery) -> Result<Batch> {
-    let identify = Identifier::new(study, table);
-    let ids = offload(table.rows.len(), || {
-        let mut ids: Vec<_> =
-            table.rows.iter().filter_map(|row| identify.row(row).ok()?.trial).collect();
+    let (ids, needs_earlier) = offload(table.rows.len(), || {
+        let identify = Identifier::new(study, table, &[]);
+        let mut ids: Vec<_> = table.rows.iter().flat_map(|row| identify.candidates(row)).collect();
         ids.sort_unstable();
         ids.dedup();
-        ids
+        (ids, Notation::needs_earlier(table))
     });
-    let trials = study.trials_by_id(&ids).await?;
+    let trials = study.existing_trials(&ids).await?;
     let mut earlier = Vec::new();
-    if table.rows.iter().any(|row| row.cells.as_slice().contains(['%', '％'])) {
+    if needs_earlier {
         let filter =
             TrialQuery { state: Some(State::Completed), limit: Some(200), ..TrialQuery::default() };
         earlier = study.trials(&filter).await?.trials;
     }
     offload(table.rows.len(), || {
-        let notation = Notation::new(table, options, &earlier);
+        let (notation, identify) =
+            (Notation::new(table, options, &earlier), Identifier::new(study, table, &trials));
         RowReader::new(&study.blueprint, table, identify, &notation, &trials).read_all()
     })
 }

@@ -1,21 +1,28 @@
 //! CSV in and out: worksheets, past data and exports.
 //!
-//! Reading goes bytes -> [`table`] (a header and rows of text) -> [`rows`] (observations). A cell
-//! with two readings is settled by evidence or refused, never guessed.
+//! Reading goes bytes -> [`table`] (a header and rows of text) -> [`rows`] (observations) ->
+//! [`resent`] (less what the study has). A cell or a row with two readings is settled by evidence or refused, never guessed.
 
+mod categories;
 mod columns;
+mod export;
+mod field;
 mod identity;
 mod import;
 mod notation;
 mod number;
 mod parameters;
+mod provenance;
+mod resent;
 mod rows;
+mod statistics;
 mod table;
 mod text;
 mod write;
 
+pub use export::export;
 pub use import::import;
-pub use write::{export, worksheet};
+pub use write::worksheet;
 
 use crate::service::Current;
 

@@ -1,35 +1,43 @@
 //! Settling cells such as `1,234` and `45%` by what the rest of the file and the study show.
+//!
+//! Where two kinds of evidence disagree, neither wins.
 
 use std::cell::OnceCell;
 
 use super::columns::Role;
-use super::number::{Figure, Numeral};
+use super::number::{Figure, Numeral, leading_place};
 use super::table::Table;
 use super::text::quoted;
 use crate::api::{Decimal, Percent, SheetQuery, Trial};
 
 /// A plain number this large is no fraction, so percentages beside it are meant as points.
 const NO_FRACTION: f64 = 5.0;
+/// Plain numbers that all stay below this may well be fractions, whatever their title says.
+const LIKELY_FRACTION: f64 = 1.5;
+/// A reading is out of place unless it is this many times nearer to a known number than the other.
+const NEARER: f64 = 3.0;
 
 /// What the clear numbers of some cells show. The arrays are indexed by mark.
 #[derive(Clone, Copy, Default)]
 struct Habits {
+    count: usize,
     decimal: [bool; 2],
     grouping: [bool; 2],
     /// The power of ten of the finest digit.
     finest: i32,
-    largest_plain: f64,
+    most_digits: i32,
 }
 
 impl Habits {
     fn add(mut self, numeral: Numeral) -> Self {
-        self.finest = self.finest.min(numeral.figure.place);
+        self.count += 1;
+        if !numeral.has_exponent {
+            self.finest = self.finest.min(numeral.figure.place);
+        }
+        self.most_digits = self.most_digits.max(numeral.figure.digits());
         if !numeral.is_ambiguous {
             numeral.decimal.inspect(|&mark| self.decimal[mark as usize] = true);
             numeral.grouping.inspect(|&mark| self.grouping[mark as usize] = true);
-        }
-        if !numeral.percent {
-            self.largest_plain = self.largest_plain.max(numeral.figure.value.abs());
         }
         self
     }
@@ -50,6 +58,29 @@ impl Habits {
     }
 }
 
+/// What a parameter's definition says of its numbers.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub min: f64,
+    pub max: f64,
+    pub is_whole: bool,
+}
+
+impl Extent {
+    /// Picks the reading that fits, if the other is too far off to be a run beyond the bounds.
+    fn is_second(self, first: f64, second: f64) -> Option<bool> {
+        let Self { min, max, is_whole } = self;
+        let is_within = |value: f64| (min..=max).contains(&value);
+        let is_far = |value: f64| {
+            value.abs() > 3.0 * max.abs().max(min.abs())
+                || (min > 0.0 && value < min / 3.0)
+                || (is_whole && value.fract() != 0.0)
+        };
+        let fits = |value, other| is_within(value) && !is_far(value) && is_far(other);
+        fits(second, first).then_some(true).or(fits(first, second).then_some(false))
+    }
+}
+
 /// The evidence is gathered only when a cell needs it.
 pub struct Notation<'a> {
     table: &'a Table,
@@ -57,13 +88,25 @@ pub struct Notation<'a> {
     /// Some of the study's results so far.
     earlier: &'a [Trial],
     by_column: Vec<OnceCell<Habits>>,
+    /// The sizes of each column's clear numbers and earlier results, rising, without 0.
+    sizes: Vec<OnceCell<Vec<f64>>>,
     of_file: OnceCell<Habits>,
 }
 
 impl<'a> Notation<'a> {
     pub fn new(table: &'a Table, options: SheetQuery, earlier: &'a [Trial]) -> Self {
-        let by_column = vec![OnceCell::new(); table.columns.len()];
-        Self { table, options, earlier, by_column, of_file: OnceCell::new() }
+        let width = table.columns.len();
+        let (by_column, sizes) = (vec![OnceCell::new(); width], vec![OnceCell::new(); width]);
+        Self { table, options, earlier, by_column, sizes, of_file: OnceCell::new() }
+    }
+
+    /// Whether the study's results so far could help to read this table.
+    pub fn needs_earlier(table: &Table) -> bool {
+        let is_metric = |role: &Role| matches!(role, Role::Metric(_) | Role::Stderr(_));
+        let metrics = table.columns.iter().filter(|column| is_metric(&column.role));
+        let mut numerals =
+            metrics.flat_map(|column| table.rows.iter().filter_map(|row| column.numeral(row)));
+        numerals.any(|numeral| numeral.percent || numeral.is_ambiguous)
     }
 
     fn numerals(&self, column: usize) -> impl Iterator<Item = Numeral> {
@@ -73,13 +116,23 @@ impl<'a> Notation<'a> {
     }
 
     fn column(&self, column: usize) -> &Habits {
-        self.by_column[column].get_or_init(|| {
-            let mut habits = self.numerals(column).fold(Habits::default(), Habits::add);
+        self.by_column[column]
+            .get_or_init(|| self.numerals(column).fold(Habits::default(), Habits::add))
+    }
+
+    fn sizes(&self, column: usize) -> &[f64] {
+        self.sizes[column].get_or_init(|| {
+            let clear =
+                self.numerals(column).filter(|numeral| !numeral.percent && !numeral.is_ambiguous);
+            let mut sizes: Vec<_> = clear.map(|numeral| numeral.figure.value.abs()).collect();
             if let Role::Metric(name) | Role::Stderr(name) = &self.table.columns[column].role {
-                let told = self.earlier.iter().filter_map(|trial| trial.values.get(name));
-                habits.largest_plain = told.fold(habits.largest_plain, |a, b| a.max(b.abs()));
+                sizes.extend(
+                    self.earlier.iter().filter_map(|trial| Some(trial.values.get(name)?.abs())),
+                );
             }
-            habits
+            sizes.retain(|size| *size > 0.0);
+            sizes.sort_by(f64::total_cmp);
+            sizes
         })
     }
 
@@ -88,79 +141,89 @@ impl<'a> Notation<'a> {
         self.of_file.get_or_init(|| numerals().fold(Habits::default(), Habits::add))
     }
 
-    /// Whether another cell of the column has a finer digit.
-    pub fn shows_finer(&self, column: usize, figure: Figure) -> bool {
-        self.column(column).finest < figure.place
+    /// Whether the column would show `exact` as `figure`, if it is rounded as a whole: to as many
+    /// decimals or as many digits as its finest cell has. `None` if it has no other number to go by.
+    pub fn rounds_to(&self, column: usize, exact: f64, figure: Figure) -> Option<bool> {
+        let Habits { count, finest, most_digits, .. } = *self.column(column);
+        let place = finest.max(leading_place(exact) + 1 - most_digits).min(figure.place);
+        (count > 1).then(|| Figure { place, ..figure }.is_rounding_of(exact))
     }
 
-    /// The one number that a cell stands for, or why there are two. `bounds` are a parameter's.
+    /// The one number that a cell stands for, or why there are two.
     pub fn settle(
         &self,
         column: usize,
         cell: &str,
         numeral: Numeral,
-        bounds: Option<(f64, f64)>,
+        extent: Option<Extent>,
     ) -> Result<Figure, String> {
-        let choose = |verdict: Option<bool>, figure: Figure, places: i32, cure: &str| {
-            if verdict == Some(false) {
-                return Ok(figure);
-            }
+        // `stated` is the sender's word, and `shown` what the file and the study suggest.
+        let choose = |figure: Figure, places, stated, shown: &dyn Fn() -> Option<bool>, cure| {
             let shifted = figure.shifted(places);
-            match verdict.or_else(|| is_second(bounds?, figure.value, shifted.value)) {
-                Some(is_shifted) => Ok(if is_shifted { shifted } else { figure }),
-                None => Err(format!(
-                    "{} is ambiguous: it may be {} or {}; {cure}",
-                    quoted(cell),
-                    figure.value,
-                    shifted.value
-                )),
-            }
+            let fitting = extent.and_then(|extent| extent.is_second(figure.value, shifted.value));
+            let verdict = Option::or_else(stated, || match (shown(), fitting) {
+                (Some(shown), Some(fitting)) if shown != fitting => None,
+                (shown, fitting) => shown.or(fitting),
+            });
+            verdict.map(|is_shifted| if is_shifted { shifted } else { figure }).ok_or_else(|| {
+                let (cell, first, second) = (quoted(cell), figure.value, shifted.value);
+                format!("{cell} is ambiguous: it may be {first} or {second}; {cure}")
+            })
         };
         let mut figure = numeral.figure;
         if let Some(mark) = numeral.decimal.filter(|_| numeral.is_ambiguous) {
             let cure = "name the file's decimal mark with ?decimal=point or ?decimal=comma, or \
                         retype the cell without a thousands separator or with one more decimal";
-            figure = choose(self.separates_thousands(column, mark), figure, 3, cure)?;
+            let stated = self.options.decimal.map(|decimal| mark != decimal);
+            figure = choose(
+                figure,
+                3,
+                stated,
+                &|| self.separates_thousands(column, mark, numeral),
+                cure,
+            )?;
         }
-        if numeral.percent {
+        if numeral.percent && figure.value != 0.0 {
             let cure = "remove the percent signs, or add ?percent=points or ?percent=fraction";
-            figure = choose(self.is_fraction(column, figure), figure, -2, cure)?;
+            let stated = self.options.percent.map(|percent| percent == Percent::Fraction);
+            figure =
+                choose(figure, -2, stated, &|| self.is_in_points(column).then_some(false), cure)?;
         }
         Ok(figure)
     }
 
-    fn separates_thousands(&self, column: usize, mark: Decimal) -> Option<bool> {
-        if let Some(decimal) = self.options.decimal {
-            return Some(mark != decimal);
+    fn separates_thousands(&self, column: usize, mark: Decimal, numeral: Numeral) -> Option<bool> {
+        if !self.column(column).is_silent() {
+            return self.column(column).separates_thousands(mark);
         }
-        let habits = Some(self.column(column)).filter(|habits| !habits.is_silent());
-        let habits = habits.unwrap_or_else(|| self.file());
-        match (habits.is_silent(), self.table.separator, mark) {
+        let elsewhere = match (self.file().is_silent(), self.table.separator, mark) {
             (true, b',', Decimal::Point) | (true, b';', Decimal::Comma) => Some(false),
-            _ => habits.separates_thousands(mark),
-        }
+            _ => self.file().separates_thousands(mark),
+        };
+        // Other columns may be text that the spreadsheet left alone, and it need not follow its
+        // language in the separator. So `1.234` beside 870 and 950 stays in doubt.
+        let size = numeral.figure.value.abs();
+        let distances = self.distance(column, size).zip(self.distance(column, 1000.0 * size));
+        elsewhere.filter(|&is_thousands| {
+            numeral.percent
+                || distances.is_none_or(|(small, large)| match is_thousands {
+                    true => large < small,
+                    false => small * NEARER < large,
+                })
+        })
     }
 
-    fn is_fraction(&self, column: usize, figure: Figure) -> Option<bool> {
-        if let Some(percent) = self.options.percent {
-            return Some(percent == Percent::Fraction);
-        }
-        let is_points = figure.value == 0.0
-            || self.table.columns[column].is_in_percent
-            || self.column(column).largest_plain >= NO_FRACTION;
-        is_points.then_some(false)
+    /// The factor between `size` and the nearest that the column is known to have.
+    fn distance(&self, column: usize, size: f64) -> Option<f64> {
+        let sizes = self.sizes(column);
+        let above = sizes.partition_point(|known| *known < size);
+        let below = above.checked_sub(1).map(|below| size / sizes[below]);
+        sizes.get(above).map(|known| known / size).into_iter().chain(below).reduce(f64::min)
     }
-}
 
-/// Picks the reading within the bounds, if the other is too far out to be a run beyond them.
-fn is_second((min, max): (f64, f64), first: f64, second: f64) -> Option<bool> {
-    let is_within = |value: f64| (min..=max).contains(&value);
-    let is_far = |value: f64| {
-        value.abs() > 3.0 * max.abs().max(min.abs()) || (min > 0.0 && value < min / 3.0)
-    };
-    match () {
-        () if is_within(first) && is_far(second) => Some(false),
-        () if is_within(second) && is_far(first) => Some(true),
-        () => None,
+    fn is_in_points(&self, column: usize) -> bool {
+        let is_titled = self.table.columns[column].is_in_percent;
+        let enough = if is_titled { LIKELY_FRACTION } else { NO_FRACTION };
+        self.sizes(column).last().map_or(is_titled, |largest| *largest >= enough)
     }
 }

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use crate::api::Decimal;
 
+/// A spreadsheet shows a number in no fewer digits, unless someone formats it.
+pub const FEWEST_DIGITS: i32 = 3;
+
 /// A number, and how finely it was printed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Figure {
@@ -24,9 +27,27 @@ impl Figure {
         (self.value - exact).abs() <= 0.5 * 10f64.powi(self.place) + 1e-14 * exact.abs()
     }
 
-    pub fn has_digits(self, count: i32) -> bool {
-        self.value.abs() >= 0.999 * 10f64.powi(self.place + count - 1)
+    /// How many significant digits it shows.
+    pub fn digits(self) -> i32 {
+        if self.value == 0.0 { 0 } else { leading_place(self.value) - self.place + 1 }
     }
+
+    /// The coarsest figure that a spreadsheet may have made of a measurement, and saved as `value`.
+    pub fn coarsest(value: f64) -> Self {
+        let text = format!("{value:e}");
+        let digits =
+            text.bytes().take_while(|byte| *byte != b'e').filter(u8::is_ascii_digit).count();
+        let digits = (digits as i32).max(FEWEST_DIGITS);
+        Self {
+            value,
+            place: if value == 0.0 { i32::MIN } else { leading_place(value) + 1 - digits },
+        }
+    }
+}
+
+/// The power of ten of a number's first digit.
+pub fn leading_place(value: f64) -> i32 {
+    (value.abs() * (1.0 + 1e-14)).log10().floor().max(-400.0) as i32
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +59,7 @@ pub struct Numeral {
     /// The decimal mark could instead separate thousands, as in `1,234`.
     pub is_ambiguous: bool,
     pub percent: bool,
+    pub has_exponent: bool,
 }
 
 impl Numeral {
@@ -83,6 +105,7 @@ impl Numeral {
             grouping: separator.and_then(mark),
             is_ambiguous: exponent.is_none() && fraction.len() == 3 && leads_groups(whole),
             percent,
+            has_exponent: exponent.is_some(),
         })
     }
 

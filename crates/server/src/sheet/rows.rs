@@ -7,9 +7,13 @@ use serde_json::Value;
 use super::columns::{Column, Role};
 use super::identity::Identifier;
 use super::notation::Notation;
+use super::number::FEWEST_DIGITS;
 use super::parameters::ParameterReader;
+use super::provenance::{self, Claim};
+use super::statistics::{self, Verdict};
 use super::table::{Row, Table};
-use super::text::{boolean, counted, ending, is_no_value, is_summary, keyword, quoted, trim};
+use super::text::{boolean, counted, ending, is_no_value, keyword, quoted, trim};
+use crate::api::ticket::is_ticket;
 use crate::api::{Ending, Observation, Reading, Restored, State, Trial};
 use crate::error::{Error, Result};
 use crate::service::{Batch, Blueprint};
@@ -49,7 +53,8 @@ pub struct RowReader<'a> {
     identify: Identifier<'a>,
     notation: &'a Notation<'a>,
     parameters: ParameterReader<'a>,
-    trials: HashMap<u64, &'a Trial>,
+    trials: &'a [Trial],
+    claims: Vec<Claim<'a>>,
     /// The ids of `trials` by their parameters, once a row has departed from its own.
     by_settings: HashMap<String, u64>,
     warnings: Vec<String>,
@@ -69,7 +74,8 @@ impl<'a> RowReader<'a> {
             identify,
             notation,
             parameters: ParameterReader::new(blueprint, table, notation),
-            trials: trials.iter().map(|trial| (trial.id, trial)).collect(),
+            trials,
+            claims: Vec::new(),
             by_settings: HashMap::new(),
             warnings: table.warnings.clone(),
         }
@@ -78,12 +84,28 @@ impl<'a> RowReader<'a> {
     pub fn read_all(mut self) -> Result<Batch> {
         let (mut observations, mut numbers, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         let (mut skipped, mut unlisted) = (0, 0);
+        let statistics = statistics::find(self.blueprint, self.table, self.notation);
         for (index, row) in self.table.rows.iter().enumerate() {
-            if let Some(kind) = self.decoration(row, index == 0) {
-                self.warnings.push(format!("row {}: skipped as a row of {kind}", row.number));
-                continue;
-            }
-            match self.read(row) {
+            let at = row.number;
+            let read = match statistics.get(&index) {
+                Some(Verdict::Skip) => {
+                    self.warnings.push(format!("row {at}: skipped as a row of statistics"));
+                    continue;
+                }
+                Some(Verdict::Doubt(reason)) => Err(Error::invalid(
+                    format!("row {at}"),
+                    format!(
+                        "this may be a row of statistics, since {reason}; remove it, or if it is an \
+                         experiment, write `completed` in a column `state`"
+                    ),
+                )),
+                None if index == 0 && self.is_units(row) => {
+                    self.warnings.push(format!("row {at}: skipped as a row of units"));
+                    continue;
+                }
+                None => self.read(row),
+            };
+            match read {
                 Ok(Some(observation)) => {
                     observations.push(observation);
                     numbers.push(row.number);
@@ -97,6 +119,7 @@ impl<'a> RowReader<'a> {
             unlisted += self.warnings.len().saturating_sub(limits::WARNINGS);
             self.warnings.truncate(limits::WARNINGS);
         }
+        provenance::check(self.blueprint, self.table, &mut self.parameters.fields, &self.claims)?;
         if let Some(first) = faults.first() {
             let more = if faults.len() > 1 { " (`errors` lists more)" } else { "" };
             let errors = faults.iter().flat_map(|fault| fault.errors.clone()).collect();
@@ -122,8 +145,7 @@ impl<'a> RowReader<'a> {
         Ok(Batch { observations, place, warnings, premise: None })
     }
 
-    /// What a row is, if it is not data.
-    fn decoration(&self, row: &Row, is_first: bool) -> Option<&'static str> {
+    fn is_units(&self, row: &Row) -> bool {
         let mut filled = self.table.columns.iter().filter(|column| !column.cell(row).is_empty());
         let is_category =
             |column: &Column| matches!(column.role, Role::Parameter(_)) && !column.is_numeric;
@@ -133,12 +155,7 @@ impl<'a> RowReader<'a> {
             }
             _ => false,
         };
-        let first = filled.clone().next()?;
-        let has_category = || filled.clone().any(|column| is_category(column) && is_listed(column));
-        if is_summary(&keyword(first.cell(row))) && !has_category() {
-            let has_id = self.identify.trial.is_some_and(|column| column.numeral(row).is_some());
-            return (!has_id).then_some("statistics");
-        }
+        let has_category = filled.clone().any(|column| is_category(column) && is_listed(column));
         let is_unit = |column: &Column| {
             let cell = trim(column.cell(row)).trim_start_matches(['(', '[']);
             let has_number = cell
@@ -147,15 +164,13 @@ impl<'a> RowReader<'a> {
             let is_key = column.role == Role::Key && cell.contains(char::is_alphanumeric);
             (cell.starts_with("1/") || !has_number) && !is_key && ending(&keyword(cell)).is_none()
         };
-        let is_units = is_first && !has_category() && filled.clone().all(is_unit);
-        (is_units && filled.any(|column| column.is_numeric)).then_some("units")
+        !has_category && filled.clone().all(is_unit) && filled.any(|column| column.is_numeric)
     }
 
     /// `None` if the row has no result and no state.
     fn read(&mut self, row: &'a Row) -> Result<Option<Observation>> {
         let identity = self.identify.row(row);
-        let trial =
-            identity.as_ref().ok().and_then(|identity| self.trials.get(&identity.trial?).copied());
+        let trial = identity.as_ref().ok().and_then(|identity| identity.trial);
         let (mut told, mut excluded) = (Observation::default(), false);
         for column in self.table.columns.iter().filter(|column| !column.cell(row).is_empty()) {
             let read = self.read_cell(column, row, trial, &mut told, &mut excluded);
@@ -169,12 +184,20 @@ impl<'a> RowReader<'a> {
             if self.identify.trial.is_some_and(|column| is_numbered(column) && is_unsplit(column)) {
                 identity?;
             }
+            self.claims.extend(trial.map(|trial| Claim { row, trial, needs_proof: false }));
             return Ok(None);
         }
         let identity = identity?;
-        (told.trial, told.key) = (identity.trial, identity.key);
+        (told.trial, told.key) = (trial.map(|trial| trial.id), identity.key);
         match trial {
-            Some(trial) => self.compare(row, trial, &mut told, excluded)?,
+            Some(trial) => {
+                self.compare(row, trial, &mut told, excluded)?;
+                self.claims.push(Claim { row, trial, needs_proof: !identity.is_proven });
+                // A recipe that passes the check of provenance is as good as a ticket.
+                let has_recipe =
+                    self.parameters.fields.iter().any(|field| !field.column.cell(row).is_empty());
+                told.ticket = (identity.is_proven || has_recipe).then(|| trial.ticket.clone());
+            }
             None if identity.is_foreign || excluded => {
                 told.parameters = self.parameters.restored(row, &mut self.warnings)?;
                 let completed = told.state == Some(Ending::Completed)
@@ -200,7 +223,7 @@ impl<'a> RowReader<'a> {
             if self.by_settings.is_empty() {
                 self.by_settings = self
                     .trials
-                    .values()
+                    .iter()
                     .map(|trial| (json::text(&trial.parameters), trial.id))
                     .collect();
             }
@@ -272,7 +295,8 @@ impl<'a> RowReader<'a> {
             Role::Worker => told.worker = Some(cell.to_owned()),
             Role::Note(name) => drop(told.metadata.insert(name.clone(), cell.into())),
             Role::Metadata if let Ok(Value::Object(more)) = serde_json::from_str(cell) => told.metadata.extend(more),
-            Role::Metadata | Role::Unknown => drop(told.metadata.insert(column.title.clone(), cell.into())),
+            Role::Ticket if is_ticket(cell) => {}
+            Role::Metadata | Role::Ticket | Role::Unknown => drop(told.metadata.insert(column.title.clone(), cell.into())),
             _ => {}
         }
         Ok(())
@@ -287,8 +311,14 @@ impl<'a> RowReader<'a> {
     ) -> Result<Option<f64>, String> {
         let cell = column.cell(row);
         if let Some(numeral) = column.numeral(row) {
+            if let Some(&held) =
+                held.filter(|&&held| numeral.readings().any(|figure| figure.value == held))
+            {
+                return Ok(Some(held));
+            }
             let figure = self.notation.settle(column.index, cell, numeral, None)?;
-            let held = held.filter(|&&held| figure.has_digits(3) && figure.is_rounding_of(held));
+            let held = held
+                .filter(|&&held| figure.digits() >= FEWEST_DIGITS && figure.is_rounding_of(held));
             return Ok(Some(held.copied().unwrap_or(figure.value)));
         }
         let word = keyword(cell);

@@ -1,8 +1,9 @@
 //! From bytes to a header and the rows under it.
 
 use asktell_core::did_you_mean;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use csv::StringRecord;
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 
 use super::columns::{Column, Role, Titles, place};
 use super::number::is_digits;
@@ -32,7 +33,8 @@ pub struct Table {
 impl Table {
     /// A byte-order mark overrides `charset`.
     pub fn read(bytes: &[u8], charset: Option<&str>, blueprint: &Blueprint) -> Result<Self> {
-        let encoding = charset.map_or(Some(UTF_8), |label| Encoding::for_label(label.as_bytes()));
+        let encoding = charset
+            .map_or_else(|| Some(detect(bytes)), |label| Encoding::for_label(label.as_bytes()));
         let encoding = encoding.ok_or_else(|| {
             Error::invalid("Content-Type", "the charset is unknown; use one such as windows-1252")
         })?;
@@ -91,11 +93,30 @@ impl Table {
         if table.rows.is_empty() && is_one_line(&text) {
             return Err(Error::invalid("", ONE_LINE));
         }
+        if !text.ends_with(['\r', '\n']) {
+            table.check_end()?;
+        }
         if above > 0 {
             table.warnings.push(format!("skipped {} above the header", counted(above, "row")));
         }
         table.warn_of_unknown_columns(&titles);
         Ok(table)
+    }
+
+    pub fn column(&self, role: &Role) -> Option<&Column> {
+        self.columns.iter().find(|column| column.role == *role)
+    }
+
+    /// A download that broke off may end within a number. The service itself writes only whole rows.
+    fn check_end(&self) -> Result<()> {
+        let marked = self.column(&Role::Ticket).or(self.column(&Role::Origin));
+        let (Some(marked), [.., above, last]) = (marked, &self.rows[..]) else { return Ok(()) };
+        if last.cells.len() <= marked.index && above.cells.len() > marked.index {
+            let message = "the file ends within this row, as if it was cut short; fetch it again, \
+                           or end the row with a line break";
+            return Err(Error::invalid(format!("row {}", last.number), message));
+        }
+        Ok(())
     }
 
     /// Sorting a sheet with its header puts data above it.
@@ -147,6 +168,12 @@ impl Table {
                 .push(format!("the study has no column {title}{hint}; it is kept as metadata"));
         }
     }
+}
+
+fn detect(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 /// The rows that are not blank.
@@ -263,9 +290,7 @@ fn check_decoded(text: &str, separator: u8, encoding: &'static Encoding) -> Resu
         let row = row?;
         if let Some(index) = row.cells.iter().position(|cell| cell.contains('\u{fffd}')) {
             let (cell, name) = (quoted(&row.cells[index]), encoding.name());
-            let message = format!(
-                "{cell} is not {name}, and a file does not say what else it is; {ENCODINGS}"
-            );
+            let message = format!("{cell} is not {name}; {ENCODINGS}");
             return Err(Error::invalid(place(row.number, index), message));
         }
     }

@@ -2,6 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::number::Numeral;
 use crate::api::Ending;
 
 /// Spaces of any width, and the invisible marks that come with pasted text.
@@ -77,10 +78,53 @@ pub fn ending(word: &str) -> Option<Ending> {
     }
 }
 
-/// Whether a keyword opens a row of statistics under a table.
+/// Whether a keyword marks a row of statistics even if its numbers are out of date.
 pub fn is_summary(word: &str) -> bool {
     matches!(word, "total" | "totals" | "subtotal" | "grandtotal" | "sum" | "mean" | "average")
         || matches!(word, "avg" | "median" | "stdev" | "summe" | "mittelwert" | "moyenne")
+}
+
+/// What labels of one series have in common: `S12` and `S7`, or `A` and `B`.
+pub fn pattern(cell: &str) -> String {
+    let mut pattern = String::new();
+    for letter in cell.chars().take(64) {
+        match letter {
+            '0'..='9' if pattern.ends_with('0') => {}
+            '0'..='9' => pattern.push('0'),
+            _ => pattern.push(letter),
+        }
+    }
+    match pattern.trim_end_matches('0').as_bytes() {
+        [b'A'..=b'Z'] => pattern.replace_range(..1, "A"),
+        [b'a'..=b'z'] => pattern.replace_range(..1, "a"),
+        _ => {}
+    }
+    pattern
+}
+
+/// Whether a spreadsheet may have saved `old` as `new`: `0012` as `12`, or `1-2` as a date.
+pub fn is_respelling(old: &str, new: &str) -> bool {
+    if let (Some(old), Some(new)) = (Numeral::parse(old, None), Numeral::parse(new, None)) {
+        let (old, figure) = (old.figure.value, new.figure);
+        return old == figure.value || (new.has_exponent && figure.is_rounding_of(old));
+    }
+    let is_date = |text: &str| {
+        let parts: Vec<_> =
+            text.split(['-', '/', '.', ' ', ':']).filter(|part| !part.is_empty()).collect();
+        let is_number =
+            |part: &&str| part.len() <= 4 && part.bytes().all(|byte| byte.is_ascii_digit());
+        let numbers = parts.iter().copied().filter(is_number).count();
+        let is_month =
+            |part: &&str| part.chars().count() == 3 && part.chars().all(char::is_alphabetic);
+        numbers > 0
+            && parts.len() > 1
+            && numbers + usize::from(parts.iter().any(is_month)) == parts.len()
+    };
+    let shape = |text: &str| pattern(text).replace(char::is_alphabetic, "");
+    let is_flag = boolean(&keyword(old)).is_some_and(|flag| boolean(&keyword(new)) == Some(flag));
+    old == new
+        || is_flag
+        || (is_date(new) && old.contains(char::is_numeric) && shape(old) != shape(new))
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

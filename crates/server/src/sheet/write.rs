@@ -1,17 +1,15 @@
-//! Writing worksheets and exports.
+//! The columns and cells of worksheets and exports.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use futures_util::stream::{self, BoxStream};
-use futures_util::{StreamExt, TryStreamExt};
 use serde_json::Value;
 
 use super::columns::Titles;
 use super::text::{needs_guard, trim};
-use crate::api::{Decimal, Metadata, Trial, TrialQuery};
+use crate::api::{Decimal, Metadata, Trial};
 use crate::error::{Code, Error, Result};
-use crate::service::{Blueprint, Current, offload};
+use crate::service::{Blueprint, Current};
 use crate::{json, limits};
 
 /// Texts of the metadata beyond this many share the `metadata` column.
@@ -23,35 +21,9 @@ pub fn worksheet(blueprint: &Blueprint, trials: &[Arc<Trial>], decimal: Decimal)
     layout.header() + &layout.rows(trials.iter().map(Arc::as_ref))
 }
 
-/// The trials that `filter` selects, a page at a time. Open trials alone make a worksheet.
-pub async fn export(
-    study: Current,
-    filter: TrialQuery,
-    decimal: Decimal,
-) -> Result<BoxStream<'static, Result<String>>> {
-    limits::label("worker", filter.worker.as_deref())?;
-    let mut layout = Layout::worksheet(&study.blueprint, decimal);
-    if !filter.state.is_some_and(|state| state.is_open()) {
-        // The header comes first and depends on every trial, so they are read twice rather than held.
-        let mut survey = Survey::default();
-        let mut pages = study.clone().pages(filter.clone()).boxed();
-        while let Some(trials) = pages.try_next().await? {
-            offload(trials.len(), || trials.iter().for_each(|trial| survey.add(trial)));
-            limits::at_most("", survey.names.count(), limits::COLUMNS, "columns in a CSV export")?;
-        }
-        layout.extend(&study, survey);
-    }
-    let header = stream::iter([Ok(layout.header())]);
-    let rows = study.pages(filter).map(move |trials| {
-        let trials = trials?;
-        offload(trials.len(), || layout.check_columns(&trials).map(|()| layout.rows(&trials)))
-    });
-    Ok(header.chain(rows).boxed())
-}
-
 /// The names that the trials hold, which need not be the study's present ones.
 #[derive(Default)]
-struct Survey {
+pub struct Survey {
     names: Names,
     notes: BTreeSet<String>,
     has_unicode: bool,
@@ -90,6 +62,11 @@ impl Names {
 }
 
 impl Survey {
+    pub fn add_all(&mut self, trials: &[Trial]) -> Result<()> {
+        trials.iter().for_each(|trial| self.add(trial));
+        limits::at_most("", self.names.count(), limits::COLUMNS, "columns in a CSV export")
+    }
+
     fn add(&mut self, trial: &Trial) {
         self.names.add(trial);
         for (name, value) in &trial.metadata {
@@ -114,6 +91,7 @@ fn as_note(value: &Value) -> Option<&str> {
 
 enum Field {
     Trial,
+    Ticket,
     Parameter(String),
     Suggested(String),
     Value(String),
@@ -122,6 +100,8 @@ enum Field {
     State,
     Reason,
     Excluded,
+    Legal,
+    SetAside,
     Source,
     Worker,
     Key,
@@ -132,7 +112,7 @@ enum Field {
     Constant(String),
 }
 
-struct Layout {
+pub struct Layout {
     fields: Vec<(String, Field)>,
     decimal: Decimal,
     has_unicode: bool,
@@ -141,7 +121,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn worksheet(blueprint: &Blueprint, decimal: Decimal) -> Self {
+    pub fn worksheet(blueprint: &Blueprint, decimal: Decimal) -> Self {
         let (titles, problem) = (Titles::new(blueprint), &blueprint.problem);
         let mut fields = vec![(titles.own("trial"), Field::Trial)];
         fields.extend(
@@ -150,7 +130,8 @@ impl Layout {
         fields.extend(
             problem.metrics().iter().map(|name| (name.clone(), Field::Value(name.clone()))),
         );
-        fields.extend([(titles.own("state"), Field::State), (titles.own("reason"), Field::Reason)]);
+        let own = [("state", Field::State), ("reason", Field::Reason), ("ticket", Field::Ticket)];
+        fields.extend(own.map(|(title, field)| (titles.own(title), field)));
         let values =
             blueprint.definition.parameters.iter().flat_map(|spec| spec.values.iter().flatten());
         let has_unicode = values.filter_map(Value::as_str).any(|label| !label.is_ascii());
@@ -158,7 +139,7 @@ impl Layout {
     }
 
     /// Adds the columns of an export.
-    fn extend(&mut self, study: &Current, survey: Survey) {
+    pub fn extend(&mut self, study: &Current, survey: Survey) {
         let (problem, mut names) = (&study.blueprint.problem, survey.names);
         names.parameters.extend(problem.space().names().map(String::from));
         note(&mut names.values, problem.metrics().iter());
@@ -171,6 +152,8 @@ impl Layout {
         };
         let fixed = [
             ("excluded", Field::Excluded),
+            ("legal", Field::Legal),
+            ("set_aside", Field::SetAside),
             ("source", Field::Source),
             ("worker", Field::Worker),
             ("key", Field::Key),
@@ -186,12 +169,13 @@ impl Layout {
             .chain(named("metadata", survey.notes, Field::Note))
             .chain(fixed.map(|(title, field)| (title.to_owned(), field)));
         let titles = Titles::new(&study.blueprint);
-        self.fields.extend(fields.map(|(title, field)| (titles.own(&title), field)));
+        let ticket = self.fields.pop();
+        self.fields.extend(fields.map(|(title, field)| (titles.own(&title), field)).chain(ticket));
         self.has_unicode |= survey.has_unicode;
     }
 
     /// A file that silently lacks a value is worse than none.
-    fn check_columns(&mut self, trials: &[Trial]) -> Result<()> {
+    pub fn check_columns(&mut self, trials: &[Trial]) -> Result<()> {
         let Some(names) = &mut self.exported else { return Ok(()) };
         let before = names.count();
         trials.iter().for_each(|trial| names.add(trial));
@@ -203,14 +187,14 @@ impl Layout {
     }
 
     /// Excel needs a byte-order mark to read UTF-8, and many scripts trip on one, so ASCII has none.
-    fn header(&self) -> String {
+    pub fn header(&self) -> String {
         let is_ascii = !self.has_unicode && self.fields.iter().all(|(title, _)| title.is_ascii());
         let mut out = String::from(if is_ascii { "" } else { "\u{feff}" });
         self.line(&mut out, |out, (title, _)| write_text(out, title));
         out
     }
 
-    fn rows<'a>(&self, trials: impl IntoIterator<Item = &'a Trial>) -> String {
+    pub fn rows<'a>(&self, trials: impl IntoIterator<Item = &'a Trial>) -> String {
         let mut out = String::new();
         for trial in trials {
             self.line(&mut out, |out, (_, field)| _ = self.write_cell(out, field, trial));
@@ -231,6 +215,7 @@ impl Layout {
     fn write_cell(&self, out: &mut String, field: &Field, trial: &Trial) -> Option<()> {
         match field {
             Field::Trial => out.push_str(&trial.id.to_string()),
+            Field::Ticket => out.push_str(&trial.ticket()),
             Field::Parameter(name) => self.write_value(out, trial.parameters.get(name)?),
             _ if self.exported.is_none() => return None,
             Field::Suggested(name) => self.write_value(out, trial.suggested.as_ref()?.get(name)?),
@@ -240,6 +225,8 @@ impl Layout {
             Field::State => out.push_str(trial.state.name()),
             Field::Reason => write_text(out, trial.reason.as_ref()?),
             Field::Excluded => self.write_value(out, &trial.excluded.into()),
+            Field::Legal => self.write_value(out, &trial.legal.into()),
+            Field::SetAside => write_text(out, &trial.set_aside.join(", ")),
             Field::Source => self.write_value(out, &json::value(&trial.source)),
             Field::Worker => write_text(out, trial.worker.as_ref()?),
             Field::Key => write_text(out, trial.key.as_ref()?),
