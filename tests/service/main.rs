@@ -25,6 +25,7 @@ mod openapi;
 mod outages;
 mod pressure;
 mod readme;
+mod released;
 mod stopping;
 mod studies;
 mod suggesting;

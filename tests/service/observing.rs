@@ -258,9 +258,10 @@ fn a_large_batch_is_stored_and_paged(database: &Database) {
 
 fn a_full_study_refuses_new_trials_but_takes_results(database: &Database) {
     database.serve().create(json!({}));
-    database.execute(
-        r#"UPDATE asktell_studies SET tally = REPLACE(tally, '"last_id":0', '"last_id":999999')"#,
-    );
+    for total in ["last_id", "expired"] {
+        let filled = format!(r#"REPLACE(tally, '"{total}":0', '"{total}":999999')"#);
+        database.execute(&format!("UPDATE asktell_studies SET tally = {filled}"));
+    }
     let server = database.serve();
     let study = server.study("s");
     let last = study.suggest(json!({})).remove(0);

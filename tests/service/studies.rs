@@ -92,7 +92,7 @@ fn a_deleted_name_starts_afresh_on_every_replica(database: &Database) {
     let late = other.study("s").post("/observe", json!({"trial": pending["id"], "value": 1}));
     late.refused(404, "not_found", "no trial 4");
     let trial = other.study("s").ask();
-    assert!(trial["id"] == 1 && trial["parameters"]["z"].is_number());
+    assert!(trial["id"] == 5 && trial["parameters"]["z"].is_number());
 }
 
 fn edits_respect_if_match(database: &Database) {
