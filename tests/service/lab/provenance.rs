@@ -60,9 +60,12 @@ fn without_tickets_the_recipes_must_match(database: &Database) {
     let (study, mut own) = filled(&server, plane(1));
     let before = study.trials();
     for other in others() {
-        let rows = filled(&server, other).1;
+        let mut rows = filled(&server, other).1;
         upload(&study, without_tickets(&rows)).refused(409, "wrong_trial", "`ticket` column");
         upload(&study, without_tickets(&rows[..3].to_vec())).refused(409, "wrong_trial", "row");
+        // The first trial may well be the same, and the rows that are still open show the rest.
+        (2..=4).for_each(|row| cell(&mut rows, row, "loss").clear());
+        upload(&study, without_tickets(&rows)).refused(409, "wrong_trial", "row");
     }
     assert_eq!(study.trials(), before);
 

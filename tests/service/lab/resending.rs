@@ -93,6 +93,20 @@ fn rows_that_may_be_either_are_refused(database: &Database) {
     }
     assert_eq!(added(&study(), "", "key,x,loss\nnew,0.1,5\n"), 1);
 
+    let (edited, file) = (study(), format!("{FIRST}0.4,0.5\n"));
+    upload(&edited, &file).refused(
+        409,
+        "repeated_rows",
+        "row 5: an earlier form of this file gave trial 4",
+    );
+    edited.patch("/trials/4", json!({"value": 0.5})).ok();
+    assert_eq!(added(&edited, "", &file), 0);
+
+    let single = fresh(&server, json!({}));
+    upload(&single, "x,loss\n0.1,0\n").ok();
+    upload(&single, "x,loss\n0.2,1\n0.1,0\n").refused(409, "repeated_rows", "row 3");
+    assert_eq!(added(&single, "", "x,loss\n0.1,0\n0.2,1\n"), 1);
+
     let labelled = fresh(&server, json!({}));
     upload(&labelled, "vial,x,loss\nA1,0.1,0\nA2,0.2,3\n").ok();
     assert_eq!(added(&labelled, "", "vial,x,loss\nB1,0.1,0\nB2,0.3,4\n"), 2);

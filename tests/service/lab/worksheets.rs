@@ -9,6 +9,7 @@ on_both_databases!(
     rounded_cells_are_no_change,
     what_was_really_run_is_recorded,
     a_short_number_among_long_ones_was_typed,
+    a_row_marked_as_excluded_never_counts,
     a_bad_row_stores_nothing,
     keys_and_shortfalls_work_for_worksheets,
     the_study_may_use_the_sheets_own_titles,
@@ -166,8 +167,14 @@ fn what_was_really_run_is_recorded(database: &Database) {
     assert_eq!(setting(&reply["trials"][0], "Fe"), 30.5);
     assert_warns(&reply, "row 2, column B (Fe): \"31\" is taken as 30.5, rounded");
 
-    let reply = upload(&study, format!("{header}6,12,oil,30,1\n7,11,oil,30,2\n")).ok();
-    assert_warns(&reply, "trial 6 is recorded with the parameters of trial 7");
+    let sorted = format!("{header}6,12,oil,30,1\n7,11,oil,30,2\n");
+    upload(&study, sorted).refused(
+        409,
+        "wrong_trial",
+        "row 3: trial 7 has the parameters of trial 6",
+    );
+    let reply = upload(&study, format!("{header}6,12,oil,30,1\n7,12,oil,30,2\n")).ok();
+    assert_warns(&reply, "trial 6 has the parameters of trial 7");
 }
 
 fn a_short_number_among_long_ones_was_typed(database: &Database) {
@@ -196,6 +203,22 @@ fn a_short_number_among_long_ones_was_typed(database: &Database) {
         filled(cells).refused(422, "invalid", "row 2, column B (x): \"1\" is ambiguous");
     }
     assert_eq!(setting(&filled(&["1.0"]).ok()["trials"][0], "x"), 1.0);
+}
+
+fn a_row_marked_as_excluded_never_counts(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    study.suggest(json!({"count": 2}));
+    let file = "trial,loss,excluded\n1,-99,TRUE\n2,5,\n";
+    upload(&study, file).ok();
+    assert_eq!(study.best()["id"], 2);
+    upload(&study, "trial,loss,excluded\n2,5,TRUE\n").refused(
+        409,
+        "result_conflict",
+        "column C (excluded)",
+    );
+    study.patch("/trials/1", json!({"excluded": false})).ok();
+    assert_eq!(upload(&study, file).ok()["trials"][0]["excluded"], false);
 }
 
 fn a_bad_row_stores_nothing(database: &Database) {

@@ -64,7 +64,7 @@ pub struct SheetQuery {
     pub repeats: Option<Repeats>,
 }
 
-/// Marks a new trial whose parameters the CSV reader has checked, as they may hold retired categories.
+/// What only a CSV row can say. The reader has checked its parameters, which may hold retired categories.
 #[derive(Clone, Copy, Debug)]
 pub struct Restored {
     pub excluded: bool,

@@ -139,6 +139,9 @@ fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Re
         None => from_elsewhere(draft, told, notes)?,
     };
     let had_result = trial.state.is_result();
+    if told.restored.is_some_and(|restored| restored.excluded) {
+        exclude(&mut trial)?;
+    }
     let is_news = |name: &String| blueprint.declares(name) && !trial.values.contains_key(name);
     let is_repeat = had_result && !measured.finite.keys().any(is_news);
 
@@ -179,6 +182,18 @@ fn observe(draft: &mut Draft, told: &Observation, notes: &mut Vec<String>) -> Re
     }
     check_content(&trial)?;
     Ok(draft.put(trial))
+}
+
+/// A row may hide the result that it brings. To hide one that counts already is a correction.
+fn exclude(trial: &mut Trial) -> Result<()> {
+    if trial.excluded || trial.history.iter().any(|old| old.excluded) {
+        return Ok(());
+    }
+    if trial.state.is_result() {
+        return Err(conflict(trial, "excluded", "was recorded as not excluded".into()));
+    }
+    trial.excluded = true;
+    Ok(())
 }
 
 /// Ends a trial. False if that is no news: a retry from before a correction must not undo it.

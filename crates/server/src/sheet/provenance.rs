@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use super::columns::{Column, Role};
 use super::field::{Change, Field};
 use super::identity::FROM_ELSEWHERE;
@@ -28,14 +30,15 @@ const ENOUGH: f64 = 2.5;
 pub struct Claim<'a> {
     pub row: &'a Row,
     pub trial: &'a Trial,
-    /// It would store something, and has no ticket.
-    pub needs_proof: bool,
+    /// It has the trial's ticket.
+    pub is_proven: bool,
+    pub has_result: bool,
 }
 
 #[derive(Default)]
 struct Comparison<'a> {
     evidence: f64,
-    /// The first cell that needs proof and is far from the plan.
+    /// The first cell that is far from the plan, in a row with no ticket.
     departure: Option<(&'a Claim<'a>, &'a Column)>,
     /// A whole row or most of a column is far from the plan, which no agreement elsewhere makes up for.
     is_alien: bool,
@@ -47,7 +50,7 @@ pub fn check<'a>(
     fields: &mut [Field<'a>],
     claims: &[Claim<'a>],
 ) -> Result<()> {
-    if !claims.iter().any(|claim| claim.needs_proof) {
+    if !claims.iter().any(|claim| claim.has_result && !claim.is_proven) {
         return Ok(());
     }
     let Comparison { evidence, departure, is_alien } = compare(fields, claims);
@@ -87,20 +90,21 @@ fn compare<'a, 'c>(fields: &mut [Field<'a>], claims: &'c [Claim<'a>]) -> Compari
             // Every study starts at the centre.
             let is_centre =
                 (claim.trial.id, claim.trial.source) == (1, Source::Initial) && claims.len() > 1;
+            let is_near = |field: &Field, run: &Value| {
+                planned
+                    .as_f64()
+                    .zip(run.as_f64())
+                    .is_some_and(|(a, b)| field.gap(a, b) <= DISPENSING)
+            };
             match field.change(claim.row, claim.trial) {
-                Ok(Change::Emptied) | Err(_) => continue,
-                Ok(Change::To(run)) => match planned.as_f64().zip(run.as_f64()) {
-                    Some((planned, run)) if field.gap(planned, run) <= DISPENSING => {
-                        found.evidence += NEAR
-                    }
-                    _ => {
-                        found.evidence += FAR;
-                        far += usize::from(claim.needs_proof);
-                        in_row.1 += usize::from(claim.needs_proof);
-                        found.departure =
-                            found.departure.or(claim.needs_proof.then_some((claim, field.column)));
-                    }
-                },
+                Ok(Change::Emptied) => continue,
+                Ok(Change::To(run)) if is_near(field, &run) => found.evidence += NEAR,
+                Ok(Change::To(_)) | Err(_) if claim.is_proven => {}
+                Ok(Change::To(_)) | Err(_) => {
+                    found.evidence += FAR;
+                    (far, in_row.1) = (far + 1, in_row.1 + 1);
+                    found.departure.get_or_insert((claim, field.column));
+                }
                 Ok(_) if is_centre || !agreed.insert(planned) => {}
                 Ok(_) => found.evidence -= field.chance(planned).ln(),
             }

@@ -1,7 +1,8 @@
 //! Turning the rows of a sheet into observations.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use asktell_core::Settings;
 use serde_json::Value;
 
 use super::columns::{Column, Role};
@@ -15,7 +16,7 @@ use super::table::{Row, Table};
 use super::text::{boolean, counted, ending, is_no_value, keyword, quoted, trim};
 use crate::api::ticket::is_ticket;
 use crate::api::{Ending, Observation, Reading, Restored, State, Trial};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::service::{Batch, Blueprint};
 use crate::{json, limits};
 
@@ -36,6 +37,7 @@ pub fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> E
                 }
                 _ if field == "state" => Role::State,
                 _ if field == "key" => Role::Key,
+                _ if field == "excluded" => Role::Excluded,
                 _ => Role::Parameter(blueprint.problem.space().find(field).ok()?),
             })
         };
@@ -57,6 +59,8 @@ pub struct RowReader<'a> {
     claims: Vec<Claim<'a>>,
     /// The ids of `trials` by their parameters, once a row has departed from its own.
     by_settings: HashMap<String, u64>,
+    /// The trials whose rows have the parameters of another.
+    borrowers: HashSet<u64>,
     warnings: Vec<String>,
 }
 
@@ -77,6 +81,7 @@ impl<'a> RowReader<'a> {
             trials,
             claims: Vec::new(),
             by_settings: HashMap::new(),
+            borrowers: HashSet::new(),
             warnings: table.warnings.clone(),
         }
     }
@@ -171,6 +176,7 @@ impl<'a> RowReader<'a> {
     fn read(&mut self, row: &'a Row) -> Result<Option<Observation>> {
         let identity = self.identify.row(row);
         let trial = identity.as_ref().ok().and_then(|identity| identity.trial);
+        let is_proven = identity.as_ref().is_ok_and(|identity| identity.is_proven);
         let (mut told, mut excluded) = (Observation::default(), false);
         for column in self.table.columns.iter().filter(|column| !column.cell(row).is_empty()) {
             let read = self.read_cell(column, row, trial, &mut told, &mut excluded);
@@ -184,7 +190,12 @@ impl<'a> RowReader<'a> {
             if self.identify.trial.is_some_and(|column| is_numbered(column) && is_unsplit(column)) {
                 identity?;
             }
-            self.claims.extend(trial.map(|trial| Claim { row, trial, needs_proof: false }));
+            self.claims.extend(trial.map(|trial| Claim {
+                row,
+                trial,
+                is_proven,
+                has_result: false,
+            }));
             return Ok(None);
         }
         let identity = identity?;
@@ -192,11 +203,11 @@ impl<'a> RowReader<'a> {
         match trial {
             Some(trial) => {
                 self.compare(row, trial, &mut told, excluded)?;
-                self.claims.push(Claim { row, trial, needs_proof: !identity.is_proven });
+                self.claims.push(Claim { row, trial, is_proven, has_result: true });
                 // A recipe that passes the check of provenance is as good as a ticket.
                 let has_recipe =
                     self.parameters.fields.iter().any(|field| !field.column.cell(row).is_empty());
-                told.ticket = (identity.is_proven || has_recipe).then(|| trial.ticket.clone());
+                told.ticket = (is_proven || has_recipe).then(|| trial.ticket.clone());
             }
             None if identity.is_foreign || excluded => {
                 told.parameters = self.parameters.restored(row, &mut self.warnings)?;
@@ -220,20 +231,7 @@ impl<'a> RowReader<'a> {
         let (at, id) = (row.number, trial.id);
         told.parameters = self.parameters.changes(row, trial, &mut self.warnings)?;
         if !told.parameters.is_empty() {
-            if self.by_settings.is_empty() {
-                self.by_settings = self
-                    .trials
-                    .iter()
-                    .map(|trial| (json::text(&trial.parameters), trial.id))
-                    .collect();
-            }
-            let mut run = trial.parameters.clone();
-            run.extend(told.parameters.clone());
-            if let Some(other) = self.by_settings.get(&json::text(&run)) {
-                self.warnings.push(format!(
-                    "row {at}: trial {id} is recorded with the parameters of trial {other}; was only a part of the sheet sorted?"
-                ));
-            }
+            self.check_not_shuffled(at, trial, &told.parameters)?;
         }
         // A result typed into an export, beside the state that the trial had then.
         let is_news =
@@ -252,11 +250,31 @@ impl<'a> RowReader<'a> {
                 "row {at}: trial {id} keeps its earlier notes; a PATCH of the trial changes them"
             ));
         }
-        if excluded && !trial.excluded {
-            self.warnings.push(format!(
-                "row {at}: trial {id} is not excluded; only a PATCH of the trial does that"
-            ));
+        told.restored = excluded.then_some(Restored { excluded, completed: false });
+        Ok(())
+    }
+
+    /// One trial may have been run with another's recipe. If that one has another's too, only
+    /// some columns were sorted, and nothing shows whether the results moved with them.
+    fn check_not_shuffled(&mut self, at: usize, trial: &Trial, changes: &Settings) -> Result<()> {
+        if self.by_settings.is_empty() {
+            let spelt = |trial: &Trial| (json::text(&trial.parameters), trial.id);
+            self.by_settings = self.trials.iter().map(spelt).collect();
         }
+        let mut run = trial.parameters.clone();
+        run.extend(changes.clone());
+        run.retain(|_, value| !value.is_null());
+        let Some(&other) = self.by_settings.get(&json::text(&run)) else { return Ok(()) };
+        let fact = format!("trial {} has the parameters of trial {other}", trial.id);
+        self.borrowers.insert(trial.id);
+        if self.borrowers.contains(&other) {
+            let message = format!(
+                "{fact}, which has another's too, as if only a part of the sheet was sorted; put \
+                 each result in the row that was printed with its parameters"
+            );
+            return Err(Error::at(Code::WrongTrial, format!("row {at}"), message));
+        }
+        self.warnings.push(format!("row {at}: {fact}"));
         Ok(())
     }
 

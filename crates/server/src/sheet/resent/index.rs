@@ -163,8 +163,20 @@ impl<'a> Index<'a> {
         self.parameters.iter().map(|(name, codes)| codes.of(settings.get(*name))).collect()
     }
 
-    fn recipe(&self, settings: &Settings) -> Option<usize> {
+    /// The same number for all that have a row's parameters.
+    pub fn recipe(&self, settings: &Settings) -> Option<usize> {
         self.recipes.get(&self.codes(settings)?).copied()
+    }
+
+    /// The recipe of a row that has no key, and that no trial has claimed.
+    pub fn recipe_of_new(&self, row: usize) -> Option<usize> {
+        let told = Some(self.told(row)).filter(|told| told.key.is_none() && !self.is_taken[row])?;
+        self.recipe(&told.parameters)
+    }
+
+    /// Whether the file also has rows that name their trials, as a worksheet has.
+    pub fn has_named_rows(&self, unplaced: &[usize]) -> bool {
+        self.observations.len() > unplaced.len()
     }
 
     fn results(&self, row: usize) -> Vec<Option<Code>> {
@@ -183,9 +195,10 @@ impl<'a> Index<'a> {
         (!std::mem::replace(&mut self.is_taken[row], true)).then_some(row)
     }
 
-    pub fn twin(&self, trial: Trial) -> Option<Twin> {
-        let version = |settings: &Settings, values: &Values, state| {
-            let recipe = self.recipe(settings)?;
+    /// `recipe` is that of its present parameters.
+    pub fn twin(&self, trial: Trial, recipe: Option<usize>) -> Option<Twin> {
+        let version = |recipe: Option<usize>, values: &Values, state| {
+            let recipe = recipe?;
             let code = |(name, codes): &(&str, Codes)| {
                 values.get(*name).map_or(Some(ABSENT), |&value| codes.of_number(value))
             };
@@ -198,9 +211,11 @@ impl<'a> Index<'a> {
             buckets.sort_by_key(|(bucket, _)| self.buckets[*bucket].rows.len());
             Some(buckets)
         };
-        let earlier =
-            trial.history.iter().filter_map(|old| version(&old.parameters, &old.values, old.state));
-        let versions: Vec<_> = version(&trial.parameters, &trial.values, trial.state)
+        let earlier = trial
+            .history
+            .iter()
+            .filter_map(|old| version(self.recipe(&old.parameters), &old.values, old.state));
+        let versions: Vec<_> = version(recipe, &trial.values, trial.state)
             .into_iter()
             .chain(earlier)
             .flatten()
