@@ -1,16 +1,20 @@
 # shellcheck shell=bash
 # Sourced by the other scripts, to get what a fresh machine lacks.
 
+as_root() {
+  if [ "$(id -u)" = 0 ]; then env "$@"; else sudo env "$@"; fi
+}
+
+update_packages() { as_root apt-get update -qq; }
+
 # Installs one package, given its names for apt-get, dnf and Homebrew.
 install_package() {
-  local as_root=(env)
-  [ "$(id -u)" = 0 ] || as_root=(sudo env)
   echo "Installing $1." >&2
   if command -v apt-get >/dev/null; then
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
+    update_packages
+    as_root DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1"
   elif command -v dnf >/dev/null; then
-    "${as_root[@]}" dnf install -y "$2"
+    as_root dnf install -y "$2"
   elif command -v brew >/dev/null; then
     brew install "$3"
   else
