@@ -11,7 +11,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin asktell \
-    && install -d -o asktell -g asktell /data
+    && install -d -m 700 -o asktell -g asktell /data
 COPY --from=build /usr/local/bin/asktell /usr/local/bin/
 USER 10001
 # With no ASKTELL_DATABASE_URL, the studies are in /data/asktell.db.

@@ -55,7 +55,9 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let stop = stop_signal()?;
     tracing::info!("storing studies in {}", server.database());
     if !server.needs_token() {
-        tracing::info!("no token is set up, so any program on this machine may use the service");
+        tracing::info!(
+            "no token is set up, so only this user's programs on this machine are served"
+        );
     }
     tracing::info!("listening on http://{}", server.address());
     server

@@ -68,8 +68,7 @@ pub fn require_file(database: &str, advice: &str) -> anyhow::Result<()> {
     missing.map_or(Ok(()), |path| anyhow::bail!("there is no database {path:?}; {advice}"))
 }
 
-/// Other users of the machine can reach a loopback port, so the server gets a token that never
-/// leaves this process.
+/// The server gets a token that never leaves this process, so it needs none of the database's own.
 fn embed(database: String) -> anyhow::Result<Connection> {
     let runtime = Runtime::new().context("cannot start the embedded server")?;
     let token = secret();

@@ -42,6 +42,8 @@ enum Action {
         /// Its id from `list`, or the token itself.
         id: String,
     },
+    /// Forget the revoked tokens, so that the service needs none from its next start.
+    Reopen,
 }
 
 fn role() -> impl TypedValueParser<Value = Role> {
@@ -74,6 +76,11 @@ async fn act(tokens: &Tokens, action: Action) -> anyhow::Result<()> {
         Action::Revoke { id } => {
             eprintln!("Revoked the token {} in {database}.", tokens.revoke(id.trim()).await?.id);
         }
+        Action::Reopen => eprintln!(
+            "Forgot the revoked tokens ({}) in {database}. From its next start, the service needs \
+             none from the user who starts it.",
+            tokens.reopen().await?
+        ),
     }
     Ok(())
 }

@@ -117,9 +117,13 @@ impl Error {
 
     pub fn unavailable(cause: impl std::fmt::Display) -> Self {
         tracing::warn!(%cause, "the database is unavailable");
-        let detail = "the database is unavailable; send the request again, with the same \
-                      Idempotency-Key if it had one";
-        Self::new(Code::Unavailable, detail)
+        Self::unavailable_because("the database is unavailable")
+    }
+
+    /// For a reason that the client may know.
+    pub fn unavailable_because(reason: &str) -> Self {
+        let advice = "send the request again, with the same Idempotency-Key if it had one";
+        Self::new(Code::Unavailable, format!("{reason}; {advice}"))
     }
 
     pub fn status(&self) -> StatusCode {
@@ -154,11 +158,7 @@ impl From<Invalid> for Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        if crate::store::is_outage(&error) {
-            Self::unavailable(error)
-        } else {
-            Self::internal(error)
-        }
+        crate::store::explain(error)
     }
 }
 

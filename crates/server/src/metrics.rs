@@ -40,6 +40,8 @@ pub struct Metrics {
     pub refused_connections: Counter,
     pub body_bytes: Gauge,
     pub database_up: Gauge,
+    pub database_writable: Gauge,
+    pub refused_writes: Counter,
     pub busy_database_connections: Gauge,
     pub model_work: Histogram,
     pub replans: Counter,
@@ -94,6 +96,12 @@ impl Metrics {
             ),
             body_bytes: plain(all, "http_body_bytes", "Bytes of large request bodies in memory"),
             database_up: plain(all, "database_up", "Whether the database answers"),
+            database_writable: plain(all, "database_writable", "Whether the database takes writes"),
+            refused_writes: plain(
+                all,
+                "database_refused_writes",
+                "Writes that met a full, failing or read-only database",
+            ),
             busy_database_connections: plain(
                 all,
                 "database_connections_busy",
@@ -116,6 +124,15 @@ impl Metrics {
         let route = Route { method, route: route.to_owned() };
         self.durations.get_or_create(&route).observe(took.as_secs_f64());
         self.requests.get_or_create(&Answer { status: status.as_u16(), route }).inc();
+    }
+
+    /// Starts a route's counts of failures at 0. Prometheus sees no increase in a new series, and so
+    /// would miss the first.
+    pub fn expect_failures(&self, method: &'static str, route: &str) {
+        for status in [500, 503] {
+            let route = Route { method, route: route.to_owned() };
+            drop(self.requests.get_or_create(&Answer { status, route }));
+        }
     }
 
     pub fn text(&self) -> String {

@@ -26,10 +26,8 @@ type Callers = Arc<HashMap<Digest, Caller>>;
 pub struct Gate {
     /// `ASKTELL_TOKEN`. Looking up digests keeps the time taken from telling anything of a secret.
     admin: Option<Digest>,
-    /// Never cleared, so that no revocation opens a running service.
+    /// Once a token has existed. Never cleared, since the service may be listening in public.
     locked: AtomicBool,
-    /// Tokens that were made and revoked before the start, which therefore lock nothing.
-    old_tokens: usize,
     probe: Probe,
     readings: Mutex<Readings>,
 }
@@ -48,12 +46,11 @@ struct Reading {
 impl Gate {
     pub async fn open(store: &Store, admin: Option<&str>) -> Result<Arc<Self>> {
         let (probe, expires) = (Probe::new(store), Instant::now());
-        let (live, total) = probe.tokens().await.map_err(Error::unavailable)?;
+        let tokens = probe.tokens().await.map_err(Error::unavailable)?;
         let latest = Reading { callers: Ok(Callers::default()), expires };
         Ok(Arc::new(Self {
             admin: admin.map(|secret| Digest::of(secret.as_bytes())),
-            locked: AtomicBool::new(admin.is_some() || !live.is_empty()),
-            old_tokens: total,
+            locked: AtomicBool::new(admin.is_some() || !tokens.is_empty()),
             probe,
             readings: Mutex::new(Readings { latest, next: None }),
         }))
@@ -85,7 +82,7 @@ impl Gate {
             self.callers(Instant::now()).await?
         };
         let caller = if !self.is_locked() {
-            local.map(|()| Caller::admin("local"))?
+            local.and(loopback::check_user(request)).map(|()| Caller::admin("local"))?
         } else if is_public(path) {
             return Ok(());
         } else if is_admin {
@@ -94,7 +91,8 @@ impl Gate {
             caller.clone()
         } else {
             let detail = if callers.is_empty() && self.admin.is_none() {
-                "every token has been revoked; make another with `asktell token create`"
+                "every token has been revoked; make another with `asktell token create`, or run \
+                 `asktell token reopen` and restart the service"
             } else if sent.is_some() {
                 "this token is unknown or revoked; send a valid token as `Authorization: Bearer TOKEN`"
             } else {
@@ -148,12 +146,13 @@ impl Gate {
         let found = self.probe.tokens().await;
         let mut readings = self.readings.lock().unwrap_or_else(PoisonError::into_inner);
         let reading = match (found, &readings.latest.callers) {
-            (Ok((live, total)), before) => {
+            (Ok(tokens), before) => {
                 if before.is_err() {
                     tracing::info!("the database is back");
                 }
-                self.locked.fetch_or(!live.is_empty() || total > self.old_tokens, Relaxed);
-                let callers = live.iter().map(|token| (token.digest.clone(), token.into()));
+                self.locked.fetch_or(!tokens.is_empty(), Relaxed);
+                let live = tokens.iter().filter(|token| token.revoked_at.is_none());
+                let callers = live.map(|token| (token.digest.clone(), token.into()));
                 Reading {
                     callers: Ok(Arc::new(callers.collect())),
                     expires: start + TOKEN_STALENESS,

@@ -1,5 +1,5 @@
-//! With no token, anything that reaches the port is an admin. These checks keep out what reaches a
-//! loopback port from elsewhere: web pages in a local browser, and proxies.
+//! With no token, the programs of the user who started the service are admins. These checks keep out
+//! other users, and what that user's programs pass on from elsewhere: web pages, and proxied requests.
 
 use std::net::IpAddr;
 
@@ -7,6 +7,7 @@ use axum::extract::Request;
 use axum::http::uri::Authority;
 use axum::http::{Version, header};
 
+use super::FromOwner;
 use crate::error::{Code, Error, Result};
 
 const PROXY_HEADERS: [&str; 6] =
@@ -25,11 +26,20 @@ pub fn check(request: &Request) -> Result<()> {
     } else {
         return Ok(());
     };
+    Err(refuse(refused))
+}
+
+pub fn check_user(request: &Request) -> Result<()> {
+    let from_owner = request.extensions().get::<FromOwner>();
+    from_owner.map(drop).ok_or_else(|| refuse("every user but the one who started it"))
+}
+
+fn refuse(refused: &str) -> Error {
     let detail = format!(
         "with no token set up, the service refuses {refused}; set ASKTELL_TOKEN or run \
          `asktell token create`"
     );
-    Err(Error::new(Code::Forbidden, detail))
+    Error::new(Code::Forbidden, detail)
 }
 
 /// A page whose own name has been pointed at 127.0.0.1 still sends that name.

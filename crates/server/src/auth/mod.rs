@@ -3,6 +3,7 @@
 mod gate;
 mod glob;
 mod loopback;
+mod owner;
 mod token;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use axum::http::request::Parts;
 
 pub use gate::Gate;
 pub use glob::Glob;
+pub(crate) use owner::{FromOwner, Owner};
 pub use token::{Digest, Token, Tokens};
 
 use crate::error::{Code, Error, Result};

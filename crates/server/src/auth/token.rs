@@ -94,6 +94,18 @@ impl Tokens {
         Ok(Token { revoked_at, ..token })
     }
 
+    /// Makes the database one that never had a token, if none is in force. Says how many it forgot.
+    pub async fn reopen(&self) -> Result<u64> {
+        let mut session = self.0.write(Pace::Quick).await?;
+        let forgotten = session.forget_revoked_tokens().await?;
+        if let Some(token) = session.tokens().await?.first() {
+            let detail = format!("the token {} is in force; revoke every token first", token.id);
+            return Err(Error::new(Code::Invalid, detail));
+        }
+        session.commit().await?;
+        Ok(forgotten)
+    }
+
     pub async fn close(self) {
         self.0.close().await;
     }

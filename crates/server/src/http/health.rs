@@ -27,7 +27,12 @@ pub async fn check_alive() -> Reply {
 /// Check that the database answers
 #[utoipa::path(get, path = "/readyz", tag = "operations", responses((status = 200, description = "It does.", body = Health)))]
 pub async fn check_ready(State(app): State<App>) -> Result<Reply> {
-    let ping = tokio::time::timeout(Duration::from_secs(2), app.gate.check_database());
-    ping.await.map_err(Error::unavailable)??;
+    promptly(app.gate.check_database()).await?;
+    promptly(app.service.store().check_writable()).await?;
     Ok(ok(0, &HEALTHY))
+}
+
+/// Whoever probes would not wait long.
+pub(super) async fn promptly(check: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::time::timeout(Duration::from_secs(2), check).await.map_err(Error::unavailable)?
 }

@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use tower::ServiceExt;
 
 use super::patience::Impatient;
+use crate::auth::{FromOwner, Owner};
 use crate::http::Overflow;
 use crate::limits;
 use crate::metrics::{Counted, METRICS};
@@ -32,6 +33,8 @@ const DRAIN: Duration = Duration::from_secs(25);
 pub struct Policy {
     pub max_clients: usize,
     pub timeout: Duration,
+    /// Who is served without a token.
+    pub owner: Option<Owner>,
 }
 
 /// Serves until `stop` completes, then finishes the requests in hand.
@@ -76,7 +79,11 @@ async fn accept_all(
         let (router, mut stopped) = (router.clone(), stopped.clone());
         tokio::spawn(async move {
             let _held = (socket, Counted::in_gauge(&METRICS.connections));
-            let terms = Terms { keep_alive, is_overflow, timeout };
+            let is_owner = match policy.owner {
+                Some(owner) if !is_overflow => owner.opened(&stream).await,
+                _ => false,
+            };
+            let terms = Terms { keep_alive, is_overflow, is_owner, timeout };
             let served = converse(&mut stream, router, terms, &mut stopped).await;
             drop((client, stopped));
             match served {
@@ -90,13 +97,14 @@ async fn accept_all(
 struct Terms {
     keep_alive: bool,
     is_overflow: bool,
+    is_owner: bool,
     timeout: Duration,
 }
 
 async fn converse(
     stream: &mut TcpStream,
     router: Router,
-    Terms { keep_alive, is_overflow, timeout }: Terms,
+    Terms { keep_alive, is_overflow, is_owner, timeout }: Terms,
     stopped: &mut watch::Receiver<()>,
 ) -> hyper::Result<()> {
     // It fails only on a connection that has already ended, which hyper will find.
@@ -104,6 +112,9 @@ async fn converse(
     let service = service_fn(move |mut request: Request<Incoming>| {
         if is_overflow {
             request.extensions_mut().insert(Overflow);
+        }
+        if is_owner {
+            request.extensions_mut().insert(FromOwner);
         }
         router.clone().oneshot(request)
     });

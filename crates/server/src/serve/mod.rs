@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, TcpSocket};
 
 pub(crate) use patience::Patience;
 
-use crate::auth::Gate;
+use crate::auth::{Gate, Owner};
 use crate::http::{self, App};
 use crate::service::Service;
 use crate::store::Store;
@@ -59,6 +59,11 @@ pub enum StartError {
          or listen on 127.0.0.1"
     )]
     Unprotected(SocketAddr),
+    #[error(
+        "this system does not tell which user a connection comes from, so the service needs a \
+         token: set ASKTELL_TOKEN or run `asktell token create`"
+    )]
+    Anonymous,
     #[error("ASKTELL_TOKEN must be printable ASCII, so that every client can send it in a header")]
     Token,
     #[error("cannot listen on {0}: {1}")]
@@ -91,8 +96,14 @@ impl Server {
         let refused = |error| StartError::Listen(config.listen, error);
         let listener = listen(config.listen).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
-        let policy =
-            Policy { max_clients: room_for_clients(&config), timeout: config.client_timeout };
+        let owner = if gate.is_locked() {
+            None
+        } else {
+            let owner = Owner::discover(address.ip()).await.map_err(refused)?;
+            Some(owner.ok_or(StartError::Anonymous)?)
+        };
+        let max_clients = room_for_clients(&config);
+        let policy = Policy { max_clients, timeout: config.client_timeout, owner };
         let app = App::new(Service::new(store), gate, config.client_timeout);
         Ok(Self { listener, address, policy, app })
     }

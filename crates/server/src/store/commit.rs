@@ -10,7 +10,7 @@ use std::sync::Arc;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
 
-use super::{Dialect, Head, Session, Store, StoredReply, composed};
+use super::{DURABLY, Dialect, Head, LOCK_WAIT, Session, Store, StoredReply, composed, faults};
 use crate::api::{Time, Trial, Values};
 use crate::error::Result;
 use crate::json;
@@ -20,6 +20,10 @@ use crate::service::offload;
 const CHUNK: usize = 1_000;
 /// How far, in milliseconds, a write's idea of the time may be from the database's clock.
 const CLOCK_SLACK: i64 = 100;
+
+/// How PostgreSQL ends a statement that another got ahead of: a duplicate key, a stricter default
+/// isolation than usual, and a lock timeout, which it may also report as a cancellation.
+const LOST_RACE: [&str; 4] = ["23505", "40001", "55P03", "57014"];
 
 const UPDATE_STUDY: &str = "UPDATE asktell_studies \
     SET revision = $2, version = $3, tally = $4, memory = COALESCE($5, memory) WHERE id = $1";
@@ -150,12 +154,15 @@ impl Store {
     }
 
     /// Commits in one statement. False, with nothing written, if the study is no longer at
-    /// `revision`, the clock is not where `commit` assumed, or an idempotency key was already used.
+    /// `revision` or is held, the clock is not where `commit` assumed, or an idempotency key was
+    /// already used.
     pub async fn save_at_once(&self, commit: &Commit, revision: i64) -> Result<bool> {
         let (dialect, now) = (self.0.dialect, self.0.dialect.now());
+        // The conditions come before any wait for a row, and the setting ends with the statement.
         let mut sql = format!(
             "WITH study AS ({UPDATE_STUDY} AND revision = $6 AND abs({now} - $7) < {CLOCK_SLACK} \
-             RETURNING id)"
+               AND set_config('lock_timeout', '{CLOCK_SLACK}ms', true) IS NOT NULL \
+             RETURNING id, {DURABLY})"
         );
         let chunks: Vec<_> = commit.chunks().collect();
         for (index, (table, _)) in chunks.iter().enumerate() {
@@ -165,12 +172,15 @@ impl Store {
         let query = composed(format!("{sql} SELECT id FROM study"));
         let query = commit.bind_head(query).bind(revision).bind(commit.now.0);
         let query = chunks.into_iter().fold(query, |query, (_, rows)| query.bind(rows));
+        let mut connection = self.0.writers.get().acquire().await?;
         // `fetch_all` reads to the end of the reply. The first row arrives before the commit.
-        match query.fetch_all(&self.0.writers.get()).await {
+        let saved = tokio::time::timeout(LOCK_WAIT, query.fetch_all(&mut *connection)).await;
+        // It is waiting for a whole table. By the time it gets that, the clock rules it out.
+        match saved.inspect_err(|_| drop(connection.detach())).map_err(faults::held)? {
             Ok(rows) => Ok(!rows.is_empty()),
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
-            // How a lost race ends if the database's default isolation is stricter than usual.
-            Err(sqlx::Error::Database(error)) if error.code().as_deref() == Some("40001") => {
+            Err(sqlx::Error::Database(error))
+                if error.code().is_some_and(|code| LOST_RACE.contains(&&*code)) =>
+            {
                 Ok(false)
             }
             Err(error) => Err(error.into()),

@@ -1,13 +1,16 @@
 //! The database: every query, written once for PostgreSQL and SQLite.
 
-mod address;
 mod archive;
 mod commit;
 mod connect;
+mod faults;
 mod lineage;
+mod migrate;
 mod pool;
+mod postgres;
 mod progress;
 mod replies;
+mod sqlite;
 mod studies;
 mod successions;
 mod tokens;
@@ -23,6 +26,7 @@ use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction};
 use tokio::sync::Notify;
 
 pub use commit::Commit;
+pub(crate) use faults::explain;
 pub use lineage::Author;
 pub use replies::StoredReply;
 pub use studies::{Head, Tally};
@@ -32,6 +36,16 @@ pub use tokens::Probe;
 use crate::api::Time;
 use crate::error::Result;
 use pool::Pool;
+
+/// Why a database cannot be opened.
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+/// How long a write waits for a study that somebody else holds.
+const LOCK_WAIT: Duration = Duration::from_secs(30);
+
+/// Makes this transaction's commit wait for the disk on a PostgreSQL that is set not to.
+const DURABLY: &str = "CASE current_setting('synchronous_commit') \
+    WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
 
 /// The little that the two databases spell differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +61,20 @@ impl Dialect {
             Self::Postgres => "CAST(date_part('epoch', clock_timestamp()) * 1000 AS BIGINT)",
             Self::Sqlite => "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
         }
+    }
+
+    fn begin(self, pace: Pace) -> AssertSqlSafe<String> {
+        let (lock, idle) = (LOCK_WAIT.as_secs(), if pace == Pace::Quick { 5 } else { 60 });
+        AssertSqlSafe(match self {
+            // `SET LOCAL` rather than a session setting, which PgBouncer would not keep. The TCP timeout
+            // covers a replica that freezes with rows still on their way to it, which is not idle.
+            Self::Postgres => format!(
+                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{lock}s'; \
+                 SET LOCAL idle_in_transaction_session_timeout = '{idle}s'; \
+                 SET LOCAL tcp_user_timeout = '{idle}s'; SELECT {DURABLY}"
+            ),
+            Self::Sqlite => "BEGIN IMMEDIATE".to_owned(),
+        })
     }
 
     /// The JSON array in parameter `index`, as a table with the column `value`. This lets one
@@ -67,6 +95,7 @@ struct Pools {
     readers: Pool,
     /// On SQLite, one connection: its writers would otherwise sleep and retry instead of queueing.
     writers: Pool,
+    _tunnel: Option<postgres::Tunnel>,
     abandoned: Notify,
     description: String,
     opened: Instant,
@@ -98,22 +127,12 @@ impl Store {
         Ok(Session { link: Link::Read(self.0.readers.get().acquire().await?), store: self.clone() })
     }
 
-    /// Begins a transaction. Its first statement must write, as [`Session::lock`] does.
+    /// Begins a transaction. On SQLite it holds the file from here on.
     pub async fn write(&self, pace: Pace) -> Result<Session> {
-        // `SET LOCAL` rather than a session setting, which PgBouncer would not keep. The TCP
-        // timeout covers a replica that freezes with rows still on their way to it, which is not idle.
-        let begin = match (self.0.dialect, pace) {
-            (Dialect::Sqlite, _) => "BEGIN",
-            (Dialect::Postgres, Pace::Quick) => {
-                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
-                 SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL tcp_user_timeout = '5s'"
-            }
-            (Dialect::Postgres, Pace::Bulk) => {
-                "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '30s'; \
-                 SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL tcp_user_timeout = '60s'"
-            }
-        };
-        let transaction = self.0.writers.get().begin_with(begin).await?;
+        // One limit for the wait behind this process's writers and the wait for another's.
+        let writers = self.0.writers.get();
+        let begin = tokio::time::timeout(LOCK_WAIT, writers.begin_with(self.0.dialect.begin(pace)));
+        let transaction = begin.await.map_err(faults::held)??;
         Ok(Session { link: Link::Write(transaction), store: self.clone() })
     }
 
@@ -181,26 +200,4 @@ fn composed(sql: String) -> sqlx::query::Query<'static, Any, AnyArguments> {
 /// An id or a step as a column holds it. Larger numbers match nothing.
 fn bigint(number: u64) -> i64 {
     i64::try_from(number).unwrap_or(i64::MAX)
-}
-
-/// Whether the same request may work once the database is back.
-pub(crate) fn is_outage(error: &sqlx::Error) -> bool {
-    use sqlx::Error::*;
-    match error {
-        Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed | BeginFailed => {
-            true
-        }
-        Database(error) => {
-            let code = error.code().unwrap_or_default();
-            if code.len() == 5 {
-                // PostgreSQL: connection, transaction state (read-only, idle too long), login,
-                // missing database, deadlock, resources, locks, shutdown, system.
-                ["08", "25", "28", "3D", "40", "53", "55", "57", "58"].contains(&&code[..2])
-            } else {
-                // SQLite: busy, locked, read-only, I/O, full, cannot open.
-                code.parse::<u32>().is_ok_and(|code| [5, 6, 8, 10, 13, 14].contains(&(code & 0xff)))
-            }
-        }
-        _ => false,
-    }
 }

@@ -51,6 +51,12 @@ impl Session {
         Ok(())
     }
 
+    /// How many it has deleted.
+    pub async fn forget_revoked_tokens(&mut self) -> Result<u64> {
+        let query = sqlx::query("DELETE FROM asktell_tokens WHERE revoked_at IS NOT NULL");
+        Ok(query.execute(self.connection()).await?.rows_affected())
+    }
+
     /// When it was first revoked.
     pub async fn revoke_token(&mut self, id: &str) -> Result<Time> {
         let sql = "UPDATE asktell_tokens SET revoked_at = COALESCE(revoked_at, $2) WHERE id = $1 \
@@ -72,18 +78,15 @@ impl Probe {
         Self { store: store.clone(), connection: Mutex::default() }
     }
 
-    /// The tokens in force, and how many there have ever been.
-    pub async fn tokens(&self) -> sqlx::Result<(Vec<Token>, usize)> {
+    /// The revoked ones too.
+    pub async fn tokens(&self) -> sqlx::Result<Vec<Token>> {
         let mut kept = self.connection.lock().await;
         let reused = kept.is_some();
-        let mut tokens = match self.read(&mut kept).await {
+        match self.read(&mut kept).await {
             // The old connection may have ended in a restart that is long over.
-            Err(_) if reused => self.read(&mut kept).await?,
-            tokens => tokens?,
-        };
-        let total = tokens.len();
-        tokens.retain(|token| token.revoked_at.is_none());
-        Ok((tokens, total))
+            Err(_) if reused => self.read(&mut kept).await,
+            tokens => tokens,
+        }
     }
 
     /// Keeps the connection only if it works.

@@ -3,9 +3,9 @@
 use futures_util::TryStreamExt;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
-use sqlx::{Any, Row};
+use sqlx::{Any, AnyConnection, Connection, Row};
 
-use super::{Session, bigint, composed};
+use super::{Link, Session, bigint, composed};
 use crate::api::{Trial, TrialPage, TrialQuery};
 use crate::error::Result;
 use crate::service::offload;
@@ -110,21 +110,37 @@ impl Session {
                 "SELECT (SELECT body FROM asktell_trials WHERE {condition}) AS {name} FROM {rows}"
             );
             let query = composed(sql).persistent(!is_long).bind(study).bind(json::text(&chunk));
-            let bodies = self.texts(query).await?;
+            let bodies = if is_long && matches!(self.link, Link::Read(_)) {
+                // It has no name and takes two messages, which only a transaction keeps a pooler
+                // from sending to two server connections.
+                let mut transaction = self.connection().begin().await?;
+                let bodies = texts(&mut transaction, query).await?;
+                transaction.commit().await?;
+                bodies
+            } else {
+                self.texts(query).await?
+            };
             trials.append(&mut parse(&bodies)?);
         }
         Ok(trials)
     }
 
-    /// The first column of a query, without its nulls.
     pub(super) async fn texts(
         &mut self,
         query: Query<'_, Any, AnyArguments>,
     ) -> Result<Vec<String>> {
-        let rows = query.fetch_all(self.connection()).await?;
-        let texts = rows.iter().filter_map(|row| row.try_get::<Option<String>, _>(0).transpose());
-        Ok(texts.collect::<Result<_, _>>()?)
+        texts(self.connection(), query).await
     }
+}
+
+/// The first column of a query, without its nulls.
+async fn texts(
+    connection: &mut AnyConnection,
+    query: Query<'_, Any, AnyArguments>,
+) -> Result<Vec<String>> {
+    let rows = query.fetch_all(connection).await?;
+    let texts = rows.iter().filter_map(|row| row.try_get::<Option<String>, _>(0).transpose());
+    Ok(texts.collect::<Result<_, _>>()?)
 }
 
 fn parse(bodies: &[String]) -> Result<Vec<Trial>> {
