@@ -23,6 +23,8 @@ find_postgres() {
 
 find_postgres >/dev/null || install_package postgresql postgresql-server postgresql@17
 bin=$(find_postgres)
+# For psql, which some tests compare with.
+PATH="$PATH:$bin"
 
 # In /tmp because another user may have to reach it, and TMPDIR may be private.
 folder=$(mktemp -d /tmp/asktell-postgres.XXXXXX)

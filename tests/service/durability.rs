@@ -138,3 +138,22 @@ fn with_no_url_the_store_is_a_file_in_the_current_folder() {
         database.folder.join("asktell.db").exists() && !database.folder.join("other.db").exists()
     );
 }
+
+#[test]
+fn a_result_survives_a_crash_of_a_postgres_that_commits_lazily() {
+    let mut postgres = OwnPostgres::start();
+    postgres.place("postgresql.auto.conf", "synchronous_commit = off\nwal_writer_delay = 10s");
+    postgres.control("restart");
+    let server = postgres.database.serve();
+    let study = server.create(json!({}));
+    // One commits as a single statement, and one with a key in a transaction.
+    for (count, key) in [(1, Value::Null), (2, json!("key"))] {
+        study.get("").ok();
+        study.observe(json!({"parameters": {"x": 0.5}, "value": 1, "key": key}));
+        postgres.control("restart -m immediate");
+        eventually("it answers", || {
+            server.get("/readyz").status == 200 && study.get("").status != 503
+        });
+        assert_eq!(study.trials().len(), count);
+    }
+}

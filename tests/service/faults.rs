@@ -144,7 +144,21 @@ fn objective(trial: &Value) -> f64 {
 
 #[test]
 fn nothing_is_lost_or_run_twice() {
-    let (mut postgres, balancer) = (OwnPostgres::start(), Arc::new(Balancer::default()));
+    run_through_faults(&mut OwnPostgres::start());
+}
+
+#[test]
+fn nothing_is_lost_or_run_twice_behind_pgbouncer() {
+    let mut postgres = OwnPostgres::start();
+    // By default it would stay away from a restarted server for 15 s.
+    let pooler = postgres.pooler(&format!("{TRANSACTION_MODE}\nserver_login_retry = 1"));
+    postgres.database.url = pooler.url.clone();
+    run_through_faults(&mut postgres);
+}
+
+/// Each replica that is killed starts again while the workers keep the other one busy.
+fn run_through_faults(postgres: &mut OwnPostgres) {
+    let balancer = Arc::new(Balancer::default());
     let launch = |database: &Database, index: usize| {
         let server = database.serve_with(&[("ASKTELL_CONNECTIONS", "10")]);
         balancer.replicas.write().unwrap()[index] = Some(server.url.replace("http://", ""));

@@ -19,7 +19,11 @@ fn metrics_count_by_route_and_name_no_study() {
         r#"asktell_http_requests_total{status="404",method="GET",route="other"} 1"#,
         r#"asktell_http_request_duration_seconds_count{method="POST",route="/v1/studies/{name}/observe"} 3"#,
         "asktell_http_requests_in_flight 1",
+        r#"asktell_http_requests_total{status="500",method="POST",route="/v1/studies/{name}/observe"} 0"#,
+        r#"asktell_http_requests_total{status="500",method="DELETE",route="/v1/studies/{name}"} 0"#,
         "asktell_database_up 1",
+        "asktell_database_writable 1",
+        "asktell_database_refused_writes_total 0",
         "# EOF",
     ] {
         assert!(metrics.text.lines().any(|found| found == line), "no {line} in {}", metrics.text);

@@ -3,8 +3,7 @@
 use std::net::TcpStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-
-use sqlx::{Connection, Executor, PgConnection};
+use std::time::Instant;
 
 use crate::harness::*;
 
@@ -31,7 +30,7 @@ fn a_stopped_database_is_a_503_until_it_is_back() {
     eventually("it is ready", || server.get("/readyz").status == 200);
     assert_eq!(study.tell(&trial, 1.0)["state"], "completed");
     assert_eq!(study.ask()["id"], 2);
-    let password = postgres.database.url.split([':', '@']).nth(2).unwrap();
+    let password = postgres.password();
     let log = server.log();
     assert!(
         log.contains("the database is back") && !log.contains(password) && !log.contains(&secret)
@@ -62,7 +61,7 @@ impl Network for Cable {
 #[test]
 fn a_silent_database_is_a_503_too() {
     let postgres = OwnPostgres::start();
-    let address = postgres.database.url.split(['@', '/']).nth(3).unwrap();
+    let address = postgres.address();
     let cable = Arc::new(Cable { database: address.to_owned(), cut: false.into() });
     let url = postgres.database.url.replace(address, &relay(cable.clone()).to_string());
     let server = postgres
@@ -92,19 +91,16 @@ fn a_replica_frozen_inside_a_transaction_loses_the_study() {
     let keyed = |key: &str| json!({"parameters": {"x": 0.5}, "value": 1.0, "key": key});
     study.observe(keyed("before"));
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let mut holder = runtime.block_on(PgConnection::connect(&database.url)).unwrap();
-    runtime
-        .block_on(holder.execute("BEGIN; UPDATE asktell_studies SET revision = revision"))
-        .unwrap();
+    let mut holder = database.sql();
+    holder.execute("BEGIN; UPDATE asktell_studies SET revision = revision").unwrap();
     std::thread::scope(|scope| {
         let interrupted = scope.spawn(|| study.post("/observe", keyed("interrupted")));
         eventually("the replica waits for the study's row", || {
-            let sql = "SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))";
-            runtime.block_on(holder.fetch_optional(sql)).unwrap().is_some()
+            let sql = "SELECT mode FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))";
+            !holder.texts(sql).is_empty()
         });
         frozen.freeze();
-        runtime.block_on(holder.execute("ROLLBACK")).unwrap();
+        holder.execute("ROLLBACK").unwrap();
 
         let answer = other.study("s").post("/observe", keyed("meanwhile"));
         frozen.signal("CONT");
@@ -113,4 +109,38 @@ fn a_replica_frozen_inside_a_transaction_loses_the_study() {
     });
     eventually("it is ready", || frozen.get("/readyz").status == 200);
     assert_eq!(study.observe(keyed("interrupted"))["id"], 3);
+}
+
+/// One test for all the ways, since each takes the whole 30 s.
+#[test]
+fn a_held_study_is_a_503_on_time_and_nothing_commits_later() {
+    let holds = [
+        (Database::postgres as fn() -> Database, "UPDATE asktell_studies SET revision = revision"),
+        (Database::postgres, "SELECT id FROM asktell_studies FOR UPDATE"),
+        (Database::postgres, "SELECT id FROM asktell_trials FOR UPDATE"),
+        (Database::postgres, "LOCK TABLE asktell_trials IN SHARE MODE"),
+        (Database::sqlite, "UPDATE asktell_studies SET revision = revision"),
+    ];
+    at_once(holds.len(), |index| {
+        let (database, hold) = (holds[index].0(), holds[index].1);
+        let server = database.serve();
+        let study = server.create(json!({}));
+        study.optimise(1, |_| 3.0);
+        let trial = study.ask();
+        let mut holder = database.sql();
+        holder.execute(&format!("BEGIN; {hold}")).unwrap();
+
+        let start = Instant::now();
+        let answer = std::thread::scope(|scope| {
+            let tell = json!({"trial": trial["id"], "value": 1.0});
+            let told = scope.spawn(|| study.post("/observe", tell));
+            eventually("time is up", || told.is_finished() || start.elapsed().as_secs() >= 45);
+            holder.execute("ROLLBACK").unwrap();
+            told.join().unwrap()
+        });
+        assert!((29..45).contains(&start.elapsed().as_secs()), "{hold}: {:?}", start.elapsed());
+        answer.refused(503, "unavailable", "held a lock");
+        // This would conflict with the other value, had that been stored.
+        assert_eq!(study.tell(&trial, 2.0)["values"]["loss"], 2.0, "{hold}");
+    });
 }

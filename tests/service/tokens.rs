@@ -126,6 +126,17 @@ fn revoking_the_last_token_opens_nothing(database: &Database) {
         client.get("/v1/studies").refused(401, "unauthorized", "every token has been revoked");
         client.bearing(&secret).get("/v1/studies").refused(401, "unauthorized", "revoked");
     }
+    database.serve().get("/v1/studies").refused(401, "unauthorized", "asktell token reopen");
+    assert!(succeeds(database.command().arg("studies")).lines().count() == 2);
+
+    let another = database.token(&["--role", "reader"]);
+    let (reopened, said) = token_command(database, &["reopen"]);
+    assert!(!reopened && said.contains("revoke every token first"), "{said}");
+    assert_eq!(token_command(database, &["list"]).1.lines().count(), 3);
+    assert!(token_command(database, &["revoke", &another]).0);
+    assert!(token_command(database, &["reopen"]).0);
+    outside.get("/readyz").ok();
+    outside.get("/v1/studies").refused(401, "unauthorized", "restart");
     assert!(publicly().1.contains("refusing to listen"));
     database.serve().study("s").ask();
 }
@@ -216,6 +227,8 @@ fn no_message_shows_a_password() {
         (format!("postgres://me@{address}/db?password=hunter2"), "PostgreSQL at"),
         (format!("postgres://me@{address}/db"), "PostgreSQL at"),
         (format!("postgres://me@{address}/db?pasword=hunter2"), "unknown parameter"),
+        (format!("postgres://me@{address}/db?password=a&hunter2"), "%26"),
+        (format!("postgres://me:hunter2@{address}/db?sslmode=verify-full"), "PostgreSQL at"),
         // A password that begins with digits and a slash reads as a port and a database.
         (format!("postgres://{address}/hunter2@{address}/db"), "%2F"),
         (format!("postgres://{address}?a=hunter2@{address}/db"), "%3F"),

@@ -4,14 +4,12 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::time::Duration;
 
-use super::{Client, Database};
+use super::{Client, Database, succeeds};
 
 impl Database {
     /// The secret that `asktell token create` prints for these options.
     pub fn token(&self, options: &[&str]) -> String {
-        let output = self.command().args(["token", "create"]).args(options).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+        succeeds(self.command().args(["token", "create"]).args(options)).trim().to_owned()
     }
 }
 

@@ -4,9 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use sqlx::{AnyConnection, AssertSqlSafe, Connection};
-
-use super::Server;
+use super::{Server, Sql};
 
 pub struct Database {
     pub url: String,
@@ -36,6 +34,18 @@ impl Database {
     /// For states that would take too long to reach through the service.
     pub fn execute(&self, sql: &str) {
         execute(&self.url, sql.into()).unwrap();
+    }
+
+    pub fn sql(&self) -> Sql {
+        Sql::connect(&self.url).unwrap()
+    }
+
+    /// Why a command cannot open the database at `url` with these variables, if it cannot.
+    pub fn refusal(&self, url: &str, environment: &[(&str, &str)]) -> Option<String> {
+        let mut command = self.command();
+        command.args(["token", "list", "--database", url]).envs(environment.iter().copied());
+        let output = command.output().unwrap();
+        (!output.status.success()).then(|| String::from_utf8(output.stderr).unwrap())
     }
 
     /// Starts a server. Each call gives another replica.
@@ -79,12 +89,7 @@ fn postgres_url() -> String {
 }
 
 fn execute(url: &str, sql: String) -> sqlx::Result<()> {
-    sqlx::any::install_default_drivers();
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let mut connection = AnyConnection::connect(url).await?;
-        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await?;
-        connection.close().await
-    })
+    Sql::connect(url)?.execute(&sql)
 }
 
 pub(super) fn unique_name() -> String {

@@ -3,16 +3,20 @@
 mod access;
 mod client;
 mod database;
+mod pooler;
 mod postgres;
 mod relay;
 mod server;
+mod sql;
 
 pub use client::{Client, Response, Study};
 pub use database::Database;
+pub use pooler::TRANSACTION_MODE;
 pub use postgres::OwnPostgres;
 pub use relay::{Network, relay};
 pub use serde_json::{Value, json};
 pub use server::Server;
+pub use sql::Sql;
 
 /// Makes two tests of each `fn(&Database)`: `NAME::sqlite` and `NAME::postgres`.
 macro_rules! on_both_databases {
@@ -75,6 +79,14 @@ pub fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T
         let threads: Vec<_> = (0..count).map(spawn).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
+}
+
+/// What a command prints, which must succeed.
+#[track_caller]
+pub fn succeeds(command: &mut std::process::Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Waits for something that happens by itself.
