@@ -245,7 +245,6 @@ fn a_large_batch_is_stored_and_paged(database: &Database) {
     let told = study.load(
         (0..5_000).map(|i| (json!({"x": f64::from(i) / 5e3}), f64::from((i - 1_234_i32).abs()))),
     );
-    assert_eq!(other.study("s").best(), told[1_234]);
     let (mut read, mut after) = (Vec::new(), json!(0));
     while !after.is_null() {
         let mut page =
@@ -254,6 +253,7 @@ fn a_large_batch_is_stored_and_paged(database: &Database) {
         after = page["next"].take();
     }
     assert!(read == told);
+    assert_eq!(other.study("s").best()["ticket"], told[1_234]["ticket"]);
 }
 
 fn a_full_study_refuses_new_trials_but_takes_results(database: &Database) {

@@ -7,6 +7,11 @@ on_both_databases!(
     the_rule_respects_the_goal_and_the_first_step,
     stopped_trials_are_not_suggested_again,
     a_stopped_trial_is_judged_by_where_it_was_heading,
+    the_model_is_the_same_in_whatever_order_trials_are_told,
+    an_early_value_never_passes_for_a_final_one,
+    a_long_curve_is_thinned_but_keeps_its_ends,
+    late_progress_overwrites_nothing,
+    of_late_reports_of_one_step_only_the_first_counts,
     early_stopping_halves_the_training,
 );
 
@@ -87,6 +92,204 @@ fn a_stopped_trial_is_judged_by_where_it_was_heading(database: &Database) {
         (&json!({"loss": -6.0}), &json!({}))
     );
     assert_eq!(study.observe(stop), stopped);
+}
+
+fn stop(study: &Study, trial: &Value) -> Value {
+    study.observe(json!({"trial": trial["id"], "state": "stopped"}))
+}
+
+fn remaining(study: &Study, id: u64) -> Value {
+    study.trial(id)["progress"]["remaining"]["loss"].take()
+}
+
+/// One of twelve runs, of which the first six are stopped early.
+struct Run {
+    id: u32,
+    x: f64,
+}
+
+impl Run {
+    fn all() -> impl DoubleEndedIterator<Item = Self> {
+        (1..=12).map(|id| Self { id, x: f64::from(id * 5 % 12) / 11.0 })
+    }
+
+    fn loss(&self, step: u32) -> f64 {
+        (self.x - 0.3).powi(2) + f64::from(4 - step)
+    }
+
+    fn report(&self, study: &Study) {
+        let last = if self.id > 6 { 4 } else { 2 + self.id % 2 };
+        for step in 1..=last {
+            report(study, &json!({"id": self.id}), step, self.loss(step));
+        }
+    }
+
+    fn ending(&self) -> Value {
+        if self.id > 6 { json!({"value": self.loss(4)}) } else { json!({"state": "stopped"}) }
+    }
+
+    /// Its ending, with one more field.
+    fn ending_with(&self, field: &str, value: Value) -> Value {
+        let mut ending = self.ending();
+        ending[field] = value;
+        ending
+    }
+
+    fn observation(&self) -> Value {
+        self.ending_with("trial", json!(self.id))
+    }
+}
+
+fn the_model_is_the_same_in_whatever_order_trials_are_told(database: &Database) {
+    let (server, replica) = (database.serve(), database.serve());
+    let started = |name: &str| {
+        let study = server.create(json!({"name": name}));
+        Run::all().for_each(|run| {
+            drop(study.post("/trials", json!({"parameters": {"x": run.x}})).expect(201))
+        });
+        study.suggest(json!({"count": 12}));
+        study
+    };
+    let reported = |name: &str| {
+        let study = started(name);
+        Run::all().for_each(|run| run.report(&study));
+        study
+    };
+    let belief = |study: &Study| {
+        let shifts: Vec<Value> =
+            study.trials().iter().map(|trial| trial["progress"]["remaining"].clone()).collect();
+        (study.get("/model").ok(), shifts)
+    };
+    let usual = reported("usual");
+    Run::all().rev().for_each(|run| drop(usual.observe(run.observation())));
+    let expected = belief(&usual);
+    assert_eq!(expected.0["metrics"]["loss"]["results"], 12);
+    assert!(number(&expected.0["metrics"]["loss"]["leave_one_out"]["r2"]) > 0.99);
+
+    let study = reported("stopped-first");
+    for run in Run::all() {
+        study.observe(run.observation());
+        belief(&replica.study("stopped-first"));
+    }
+    let study = reported("patched");
+    Run::all().for_each(|run| drop(study.patch(&format!("/trials/{}", run.id), run.ending()).ok()));
+    let observations: Vec<Value> = Run::all().map(|run| run.observation()).collect();
+    reported("batch").post("/observe", json!({"observations": observations})).ok();
+    let (late, elsewhere) = (started("late"), server.create(json!({"name": "elsewhere"})));
+    for run in Run::all() {
+        late.observe(run.observation());
+        elsewhere.observe(run.ending_with("parameters", json!({"x": run.x})));
+        for study in [&late, &elsewhere] {
+            belief(study);
+            run.report(study);
+        }
+    }
+    // An export may hold a projection that no longer stands.
+    let export = usual.get("/export").text;
+    let stale = export
+        .replace(r#""remaining":{"#, r#""remaining":{"gone":1,"#)
+        .replace(r#"1,"loss":-"#, r#"1,"loss":"#);
+    assert_ne!(stale, export);
+    server.send("POST", "/v1/studies/imported/import", stale).expect(201);
+
+    for name in ["stopped-first", "patched", "batch", "late", "elsewhere", "imported"] {
+        for server in [&server, &replica] {
+            assert_eq!(belief(&server.study(name)), expected, "{name}");
+        }
+    }
+}
+
+fn an_early_value_never_passes_for_a_final_one(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let trials = study.suggest(json!({"count": 2}));
+    study.load([0.1, 0.2, 0.9].map(|x| (json!({"x": x}), x)));
+    study.observe(json!({"parameters": {"x": 0.4}, "state": "stopped", "value": 80}));
+    report(&study, &trials[0], 1, 50.0);
+    stop(&study, &trials[0]);
+    let state =
+        || (study.get("/model").ok()["metrics"]["loss"]["results"].take(), remaining(&study, 1));
+    assert_eq!(state(), (json!(3), Value::Null));
+
+    report(&study, &trials[1], 1, 50.0);
+    study.tell(&trials[1], 0.5);
+    // Results without a curve do not push those with one aside.
+    study.load((0..30).map(|row| f64::from(row) / 30.0).map(|x| (json!({"x": x}), x)));
+    assert_eq!(remaining(&study, 1), -49.5);
+    for (correction, shift) in [
+        (json!({"value": 1}), json!(-49.0)),
+        (json!({"excluded": true}), Value::Null),
+        (json!({"excluded": false}), json!(-49.0)),
+        (json!({"state": "failed"}), Value::Null),
+    ] {
+        study.patch("/trials/2", correction).ok();
+        assert_eq!(remaining(&study, 1), shift);
+    }
+    study.observe(json!({"trial": 1, "value": 0.5}));
+    assert_eq!(remaining(&study, 1), Value::Null);
+}
+
+fn a_long_curve_is_thinned_but_keeps_its_ends(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let trials = study.suggest(json!({"count": 4}));
+    (1..=601).for_each(|step| assert!(!report(&study, &trials[0], step, step)));
+    study.tell(&trials[0], 0.0);
+    for (trial, (step, shift)) in trials[1..].iter().zip([(7, -7.0), (551, -550.0), (601, -601.0)])
+    {
+        report(&study, trial, step, 1.0);
+        assert_eq!(stop(&study, trial)["progress"]["remaining"]["loss"], shift);
+    }
+}
+
+fn late_progress_overwrites_nothing(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let trials = study.suggest(json!({"count": 5}));
+    let endings = ["stopped", "completed", "completed", "failed", "abandoned"];
+    for ((trial, state), value) in trials.iter().zip(endings).zip([9.0, 1.0, 2.0, 3.0, 4.0]) {
+        report(&study, trial, 1, value + 6.0);
+        report(&study, trial, 3, value + 5.0);
+        study.observe(json!({"trial": trial["id"], "state": state, "value": value}));
+    }
+    let curve = |trial: &Value| {
+        list(&study.get(&format!("/trials/{}/progress", trial["id"])).ok()["progress"])
+    };
+    let (before, model) = (study.trials(), study.get("/model").ok());
+    for trial in &before {
+        let held = curve(trial);
+        assert_eq!([1, 3].map(|step| report(&study, trial, step, -70.0)), [true; 2]);
+        assert_eq!(curve(trial), held);
+    }
+    assert_eq!(study.trials(), before);
+
+    for trial in &before {
+        assert_eq!(
+            [(4, -70), (4, -80)].map(|(step, value)| report(&study, trial, step, value)),
+            [true; 2]
+        );
+        assert_eq!(curve(trial)[2], json!({"step": 4, "values": {"loss": -70.0}}));
+        let mut last = trial["progress"].clone();
+        last["steps"] = json!(3);
+        assert_eq!(study.get(&format!("/trials/{}", trial["id"])).ok()["progress"], last);
+    }
+    assert_eq!(study.get("/model").ok(), model);
+}
+
+fn of_late_reports_of_one_step_only_the_first_counts(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let trial = study.ask();
+    report(&study, &trial, 9, 1.0);
+    stop(&study, &trial);
+    for step in 0..4 {
+        let seen = at_once(8, |sender| {
+            assert!(report(&study, &trial, step, sender));
+            study.get("/trials/1/progress").ok()
+        });
+        assert!(seen.iter().all(|curve| *curve == seen[0]));
+    }
+    assert_eq!(study.trial(1)["progress"]["steps"], 5);
 }
 
 const EPOCHS: u32 = 40;

@@ -1,14 +1,14 @@
 //! The best results: as measured, and as the model trusts them.
 
 use crate::math::pareto;
-use crate::surrogate::{Memory, Outlook, Prediction};
-use crate::{History, Outcome, Problem};
+use crate::surrogate::{Outlook, Prediction};
+use crate::{History, Problem};
 
 const RECOMMENDED: usize = 3;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Best {
-    /// The best feasible completed trial, or the Pareto set.
+    /// The best legal, feasible, completed trial, or the Pareto set.
     pub ids: Vec<u64>,
     /// With several objectives: the volume that the set dominates above [`reference`].
     pub hypervolume: Option<f64>,
@@ -42,14 +42,13 @@ pub(crate) fn reference(problem: &Problem, objectives: &[usize], front: &[Vec<f6
     objectives.iter().enumerate().map(level).collect()
 }
 
-/// The feasible completed trials whose predictions are best, the best first, or the Pareto set of
-/// the predictions. Predictions pool neighbours and repeats, so one lucky result does not win.
-pub fn recommend(
-    problem: &Problem,
+/// The legal, feasible, completed trials whose predictions are best, the best first, or the Pareto set
+/// of the predictions. Predictions pool neighbours and repeats, so one lucky result does not win.
+pub(crate) fn recommend(
+    outlook: &Outlook,
     history: &History,
-    memory: &Memory,
 ) -> Vec<(u64, Vec<Option<Prediction>>)> {
-    let outlook = Outlook::fit(problem, history, &mut memory.clone());
+    let problem = outlook.problem;
     if outlook.objectives.is_empty() {
         return best(problem, history).ids.into_iter().map(|id| (id, Vec::new())).collect();
     }
@@ -58,8 +57,7 @@ pub fn recommend(
         .filter_map(|standing| Some((standing.id?, standing)))
         .filter(|(id, _)| {
             let entry = &history.finished()[id];
-            matches!(&entry.outcome, Outcome::Completed { .. })
-                && entry.utilities(problem).is_some()
+            entry.utilities(problem).is_some()
                 && !outlook.strays.iter().any(|strays| strays.contains(id))
                 && seen.insert(&entry.point)
         })

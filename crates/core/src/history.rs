@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::Problem;
 use crate::math::pareto;
 use crate::space::Point;
+use crate::{Curves, Problem};
 
 /// Values are by metric, with NaN where there is none.
 #[derive(Debug, Clone)]
@@ -17,26 +17,42 @@ pub enum Outcome {
         values: Vec<f64>,
         stderr: Vec<f64>,
     },
-    /// Ended early, with its last progress.
+    /// Ended early, with its last values, and their step if it reported one.
     Stopped {
+        step: Option<u64>,
         values: Vec<f64>,
     },
     Failed,
 }
 
+/// All that the search needs to know of a trial.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub point: Point,
+    pub outcome: Outcome,
+    /// Whether its settings may be run now. If not, models learn from it, but it is no mark to beat.
+    pub is_legal: bool,
+}
+
+/// Whether a result is legal, whether it is feasible, and its first objective.
+type Rank = (bool, bool, i64);
+
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub point: Arc<Point>,
     pub outcome: Outcome,
+    pub is_legal: bool,
     /// Its place in `History::ranked`.
-    rank: Option<(bool, i64)>,
+    rank: Option<Rank>,
 }
 
 impl Entry {
-    /// The objectives' utilities, if it is completed, has them all and is feasible.
+    /// The objectives' utilities, if it is legal and completed, has them all and is feasible.
     pub(crate) fn utilities(&self, problem: &Problem) -> Option<Vec<f64>> {
         match &self.outcome {
-            Outcome::Completed { values, .. } => problem.feasible_utilities(values),
+            Outcome::Completed { values, .. } if self.is_legal => {
+                problem.feasible_utilities(values)
+            }
             _ => None,
         }
     }
@@ -45,10 +61,12 @@ impl Entry {
 #[derive(Debug, Clone)]
 pub struct History {
     finished: BTreeMap<u64, Entry>,
-    pending: BTreeMap<u64, Arc<Point>>,
+    /// Each with whether it is legal.
+    pending: BTreeMap<u64, (Arc<Point>, bool)>,
+    curves: Arc<Curves>,
     uses: HashMap<Arc<Point>, u32>,
-    /// Completed trials by feasibility, then by the first objective, the best last.
-    ranked: BTreeSet<((bool, i64), std::cmp::Reverse<u64>)>,
+    /// Completed trials by rank, the best last.
+    ranked: BTreeSet<(Rank, std::cmp::Reverse<u64>)>,
     /// The Pareto set when it was last worked out, and the feasible results since.
     contenders: BTreeSet<u64>,
     /// A contender was withdrawn, so trials that it had beaten may belong among them again.
@@ -59,11 +77,14 @@ pub struct History {
 
 impl History {
     const SIFTING_INTERVAL: usize = 128;
+    /// The models take in at most this many of the pending points, the latest.
+    pub(crate) const MOST_PENDING: usize = 128;
 
     pub fn new(problem: &Problem) -> Self {
         Self {
             finished: BTreeMap::new(),
             pending: BTreeMap::new(),
+            curves: Arc::default(),
             uses: HashMap::new(),
             ranked: BTreeSet::new(),
             contenders: BTreeSet::new(),
@@ -73,26 +94,33 @@ impl History {
         }
     }
 
-    /// Adds a trial, or replaces what was known of it.
+    /// As [`Self::record`], for a trial of which only the point tells whether it is legal.
     pub fn set(&mut self, problem: &Problem, id: u64, point: Point, outcome: Outcome) {
+        let is_legal = problem.space().admits_run(&point, None);
+        self.record(problem, id, Trial { point, outcome, is_legal });
+    }
+
+    /// Adds a trial, or replaces what was known of it.
+    pub fn record(&mut self, problem: &Problem, id: u64, trial: Trial) {
+        let Trial { point, outcome, is_legal } = trial;
         self.remove(id);
         let point = Arc::new(point);
         *self.uses.entry(Arc::clone(&point)).or_default() += 1;
         let rank = match &outcome {
             Outcome::Pending => {
-                self.pending.insert(id, point);
+                self.pending.insert(id, (point, is_legal));
                 return;
             }
             Outcome::Completed { values, .. } if values[0].is_finite() => {
                 let feasible = problem.feasible_utilities(values).is_some();
-                Some((feasible, in_order(problem.objectives()[0].utility(values[0]))))
+                Some((is_legal, feasible, in_order(problem.objectives()[0].utility(values[0]))))
             }
             _ => None,
         };
-        self.finished.insert(id, Entry { point, outcome, rank });
+        self.finished.insert(id, Entry { point, outcome, is_legal, rank });
         if let Some(rank) = rank {
             self.ranked.insert((rank, std::cmp::Reverse(id)));
-            if rank.0 && problem.objectives().len() > 1 {
+            if rank.0 && rank.1 && problem.objectives().len() > 1 {
                 self.contend(problem, id);
             }
         }
@@ -108,7 +136,7 @@ impl History {
                 entry.point
             }
             None => match self.pending.remove(&id) {
-                Some(point) => point,
+                Some((point, _)) => point,
                 None => return,
             },
         };
@@ -116,6 +144,15 @@ impl History {
             Some(uses) if *uses > 1 => *uses -= 1,
             _ => drop(self.uses.remove(&point)),
         }
+    }
+
+    /// The curves by which the ends of stopped trials are projected.
+    pub fn curves(&self) -> &Arc<Curves> {
+        &self.curves
+    }
+
+    pub fn set_curves(&mut self, curves: Arc<Curves>) {
+        self.curves = curves;
     }
 
     fn contend(&mut self, problem: &Problem, id: u64) {
@@ -128,7 +165,7 @@ impl History {
         }
     }
 
-    /// The Pareto set of the feasible completed trials with their utilities, in id order.
+    /// The Pareto set of the legal, feasible, completed trials with their utilities, in id order.
     /// With one objective, the first trial to reach the best value.
     pub(crate) fn leaders(&self, problem: &Problem) -> Vec<(u64, Vec<f64>)> {
         let scored = |id: u64| Some((id, self.finished[&id].utilities(problem)?));
@@ -145,7 +182,7 @@ impl History {
             .collect()
     }
 
-    /// Completed trials, feasible ones first, from the best value of the first objective down.
+    /// Completed trials, legal and then feasible ones first, from the best value of the first objective down.
     pub(crate) fn best_first(&self) -> impl Iterator<Item = u64> {
         self.ranked.iter().rev().map(|(_, id)| id.0)
     }
@@ -154,9 +191,10 @@ impl History {
         &self.finished
     }
 
-    /// Oldest first.
-    pub(crate) fn pending(&self) -> impl DoubleEndedIterator<Item = &Point> {
-        self.pending.values().map(Arc::as_ref)
+    /// The latest pending points, latest first, each with whether it is legal.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = (&Point, bool)> {
+        let latest = self.pending.values().rev().take(Self::MOST_PENDING);
+        latest.map(|(point, is_legal)| (point.as_ref(), *is_legal))
     }
 
     /// Whether a pending or finished trial has this point.

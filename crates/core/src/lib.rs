@@ -5,6 +5,7 @@
 
 mod acquisition;
 mod best;
+mod curves;
 mod embedding;
 pub mod gp;
 mod history;
@@ -26,8 +27,9 @@ mod surrogate;
 #[cfg(test)]
 mod testing;
 
-pub use best::{Best, best, recommend};
-pub use history::{History, Outcome};
+pub use best::{Best, best};
+pub use curves::{Curve, Curves};
+pub use history::{History, Outcome, Trial};
 pub use invalid::{Invalid, did_you_mean};
 pub use problem::{Definition, Goal, Limit, Objective, Problem};
 pub use rules::{Bound, parse_bounds};
@@ -37,7 +39,7 @@ pub use space::{
 };
 pub use strategy::{AskStrategy, Strategy};
 pub use suggest::{Ask, Call, Source, Suggestion, crowds, suggest};
-pub use surrogate::{Memory, Prediction};
+pub use surrogate::{Judgement, Memory, Prediction};
 
 /// The generator behind every draw. Its stream is the same in every release of `rand`.
 pub type Rng = rand::rngs::Xoshiro256PlusPlus;

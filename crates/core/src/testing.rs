@@ -109,6 +109,10 @@ impl Study {
         points
     }
 
+    pub fn recommended(&self) -> Vec<(u64, Vec<Option<crate::Prediction>>)> {
+        crate::best::recommend(&self.outlook(), &self.history)
+    }
+
     pub fn outlook(&self) -> Outlook<'_> {
         Outlook::fit(&self.problem, &self.history, &mut self.memory.clone())
     }

@@ -17,16 +17,19 @@ const POLISHING: usize = 4;
 /// Zero until more trials than there are parameters lie within a hair of the best.
 pub fn margin(outlook: &Outlook) -> f64 {
     let polishes = outlook.standings.len().is_multiple_of(POLISHING);
-    if outlook.objectives.len() != 1 || polishes || outlook.is_confined() {
+    let is_narrowed = outlook.is_confined() && !outlook.has_illegal_leader();
+    if outlook.objectives.len() != 1 || polishes || is_narrowed {
         return 0.0;
     }
     let results: Vec<f64> = outlook.feasible().map(|standing| standing.utilities[0]).collect();
+    // Points that were moved into reach set the level, but nothing was tried there.
+    let tried = sorted(outlook.contenders().map(|standing| standing.utilities[0]));
     let crowd = (outlook.problem.space().len() + 2).min(24);
-    if results.len() < crowd.max(10) {
+    if results.len() < 10 || tried.len() < crowd {
         return 0.0;
     }
     let good_early = sorted(results[..10].iter().copied())[8];
-    let ranked = sorted(results);
-    let (best, last_of_crowd) = (ranked[ranked.len() - 1], ranked[ranked.len() - crowd]);
-    if best - last_of_crowd < NEGLIGIBLE * (best - good_early) { AMBITION } else { 0.0 }
+    let (best, last_of_crowd) =
+        (sorted(results).pop().unwrap_or(good_early), tried[tried.len() - crowd]);
+    if (best - last_of_crowd).abs() < NEGLIGIBLE * (best - good_early) { AMBITION } else { 0.0 }
 }

@@ -16,7 +16,7 @@ const AUGMENTATION: f64 = 0.05;
 
 pub struct Scalarized {
     pub surrogate: Surrogate,
-    /// The best value among feasible points, pending ones included.
+    /// The best value among legal, feasible points, pending ones included.
     pub best: Option<f64>,
 }
 
@@ -39,17 +39,20 @@ impl Scalarized {
         lesson: &mut Lesson,
         rng: &mut Rng,
     ) -> Option<Self> {
-        let utilities: Vec<Vec<f64>> =
-            outlook.standings.iter().map(|standing| standing.utilities.clone()).collect();
+        let has_illegal_leader = outlook.has_illegal_leader();
+        let utilities: Vec<Vec<f64>> = match has_illegal_leader {
+            false => outlook.legal().map(|standing| standing.utilities.clone()).collect(),
+            true => outlook.within_reach().map(|standing| standing.utilities.clone()).collect(),
+        };
+        utilities.first()?;
         let front = pareto::front_points(&utilities);
         let reference = reference(outlook.problem, &outlook.objectives, &front);
         let scale = |j: usize| {
-            let (worst, ideal) =
-                utilities.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), point| {
-                    (low.min(point[j]), high.max(point[j]))
-                });
+            let ideal = utilities.iter().map(|point| point[j]).fold(f64::NEG_INFINITY, f64::max);
+            let all = || outlook.standings.iter().map(|standing| standing.utilities[j]);
+            let spread = all().fold(ideal, f64::max) - all().fold(ideal, f64::min);
             // Until something passes the reference, aim beyond it.
-            let extent = (ideal - reference[j]).max(0.1 * (ideal - worst)).max(f64::MIN_POSITIVE);
+            let extent = (ideal - reference[j]).max(0.1 * spread).max(f64::MIN_POSITIVE);
             (ideal.max(reference[j] + extent), rng.sample::<f64, _>(Exp1) / extent)
         };
         let scales: Vec<(f64, f64)> = (0..reference.len()).map(scale).collect();
@@ -74,19 +77,20 @@ impl Scalarized {
             Focus::Best,
         )?;
         let mut surrogate = outlook.learner.learn(&data, lesson)?;
+        let counts = |standing: &Standing| standing.is_legal && standing.violation == 0.0;
         let mut best = finished
             .iter()
             .enumerate()
-            .filter(|(_, standing)| standing.violation == 0.0)
+            .filter(|(_, standing)| counts(standing))
             .map(|(row, _)| surrogate.fitted(row))
             .reduce(f64::max);
         for standing in pending {
             let expected =
                 surrogate.expect(&standing.features, plan.batch.value == Batch::ConstantLiar);
-            best = best
-                .into_iter()
-                .chain((standing.violation == 0.0).then_some(expected))
-                .reduce(f64::max);
+            best = best.into_iter().chain(counts(standing).then_some(expected)).reduce(f64::max);
+        }
+        if has_illegal_leader {
+            best = outlook.feasible().map(value).reduce(f64::max);
         }
         Some(Self { surrogate, best })
     }

@@ -23,7 +23,7 @@ pub struct Advice {
 /// In the objective's units, or with several objectives in hypervolume. Each is null until it can be told.
 #[derive(Debug, Clone, Default, Serialize, ToSchema)]
 pub struct Gain {
-    /// How far the best feasible result is ahead of the best of the initial design.
+    /// How far the best legal, feasible result is ahead of the best of the initial design.
     pub so_far: Option<f64>,
     /// What the model expects of the next `horizon` trials.
     pub expected: Option<f64>,
@@ -51,7 +51,7 @@ pub struct StopAdvice {
     pub reason: String,
 }
 
-/// The utilities of the feasible results, oldest first, and how many of them the initial design gave.
+/// The utilities of the legal, feasible results, oldest first, and how many of them the initial design gave.
 struct Record {
     utilities: Vec<Vec<f64>>,
     initial: usize,
@@ -87,8 +87,9 @@ impl Insight<'_> {
     }
 
     fn record(&self) -> Record {
+        let legal = self.history.finished().values().filter(|entry| entry.is_legal);
         let scored: Vec<Option<Vec<f64>>> =
-            self.history.finished().values().map(|entry| entry.utilities(self.problem)).collect();
+            legal.map(|entry| entry.utilities(self.problem)).collect();
         let initial =
             scored.iter().take(self.problem.plan().initial_trials.value).flatten().count();
         Record { utilities: scored.into_iter().flatten().collect(), initial: initial.max(1) }
@@ -127,9 +128,9 @@ impl Insight<'_> {
         (DEFAULT_SHARE * so_far.max(0.01 * lead)).max(0.5 * noise).min(f64::MAX)
     }
 
-    /// Whether the model has seen enough of the space, and predicts it well.
+    /// Whether the model has seen enough of the legal space, and predicts it well.
     fn is_proven(&self, view: &View) -> bool {
-        let validation = self.leave_one_out(view);
+        let validation = self.leave_one_out(view, |id| self.is_legal(id));
         validation.points.len() >= (6 * self.problem.space().len() + 14).min(200)
             && self.distinct_spots(&validation.points) >= self.fewest_spots()
             && validation.r2 > 0.5
@@ -146,7 +147,13 @@ impl Insight<'_> {
             return lately;
         }
         let range = |(j, objective): (usize, &crate::Objective)| {
-            let utilities = sorted(self.results(j).map(|(_, value)| objective.utility(value)));
+            let utility = |(_, value): (u64, f64)| objective.utility(value);
+            let mut utilities =
+                sorted(self.results(j).filter(|(id, _)| self.is_legal(*id)).map(utility));
+            // A few legal results can agree by luck.
+            if utilities.len() < self.fewest_spots() || utilities.first() == utilities.last() {
+                utilities = sorted(self.results(j).map(utility));
+            }
             utilities.last().map_or(0.0, |last| last - utilities[0])
         };
         lately
@@ -214,6 +221,9 @@ impl Insight<'_> {
             ),
             (Some(_), ..) => (None, "Too few results differ to tell what is left to gain.".into()),
             _ if self.results(0).next().is_none() => (None, "There is no result yet.".into()),
+            _ if !self.results(0).any(|(id, _)| self.is_legal(id)) => {
+                (None, "No result is at settings that may be run now.".into())
+            }
             _ => {
                 (None, "No result has all objectives and meets the outcome constraints yet.".into())
             }

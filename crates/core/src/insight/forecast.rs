@@ -108,6 +108,7 @@ impl Insight<'_> {
             .history
             .best_first()
             .take(16)
+            .filter(|&id| self.is_legal(id))
             .map(|id| self.point(id))
             .chain(probes.iter().take(48));
         points.map(|point| self.encode([point])).collect()

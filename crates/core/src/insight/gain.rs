@@ -38,12 +38,12 @@ struct Prospect {
 }
 
 impl Insight<'_> {
-    /// `None` until every objective has a model and some result is feasible.
+    /// `None` until every objective has a model and some result is legal and feasible.
     pub(super) fn remaining(&self, horizon: usize) -> Option<Remaining> {
         let views: Vec<View> =
             (0..self.problem.objectives().len()).map(|j| self.view(j)).collect::<Option<_>>()?;
         let utilities: Vec<Vec<f64>> =
-            self.outlook.feasible().map(|standing| standing.utilities.clone()).collect();
+            self.outlook.contenders().map(|standing| standing.utilities.clone()).collect();
         let front = pareto::front_points(&utilities);
         front.first()?;
         let mut rng = self.rng();
@@ -70,13 +70,8 @@ impl Insight<'_> {
             .into_iter()
             .map(|(_, utilities)| utilities)
             .collect();
-        let all = || {
-            self.outlook
-                .standings
-                .iter()
-                .map(|standing| standing.utilities.clone())
-                .collect::<Vec<_>>()
-        };
+        let all =
+            || self.outlook.legal().map(|standing| standing.utilities.clone()).collect::<Vec<_>>();
         match leaders.iter().any(|leader| *leader != leaders[0])
             || self.outlook.objectives != objectives
         {

@@ -29,9 +29,9 @@ pub use validation::{HeldOut, LeaveOneOut};
 use view::View;
 pub use warnings::{ModelWarning, WarningCode};
 
-use crate::space::{Point, Region, Restriction};
+use crate::space::{Point, Region, Restriction, features_of};
 use crate::surrogate::Outlook;
-use crate::{History, Memory, Outcome, Problem, Rng};
+use crate::{History, Judgement, Memory, Outcome, Prediction, Problem, Rng};
 
 pub struct Insight<'a> {
     problem: &'a Problem,
@@ -78,7 +78,27 @@ impl<'a> Insight<'a> {
     pub fn new(problem: &'a Problem, history: &'a History, memory: &Memory, issued: u64) -> Self {
         let mut memory = memory.clone();
         let outlook = Outlook::fit(problem, history, &mut memory);
-        Self { problem, history, memory, outlook, issued }
+        let mut insight = Self { problem, history, memory, outlook, issued };
+        // As the search does, so that the acquisition is the one that it would use.
+        if insight.outlook.has_illegal_leader()
+            && let Some(region) = insight.region()
+        {
+            let mut rng = insight.rng();
+            insight.outlook.confine(|features| {
+                Some(features_of(problem.space(), &region.snap(features, &mut rng)?))
+            });
+        }
+        insight
+    }
+
+    /// What these models set aside.
+    pub fn judgement(&self) -> &Judgement {
+        self.memory.judgement()
+    }
+
+    /// The trials that the models trust most, each with its predictions by metric.
+    pub fn recommend(&self) -> Vec<(u64, Vec<Option<Prediction>>)> {
+        crate::best::recommend(&self.outlook, self.history)
     }
 
     pub fn report(&self) -> Report {
@@ -90,7 +110,7 @@ impl<'a> Insight<'a> {
                 set_aside: self.outlook.strays[metric].clone(),
                 hyperparameters: self.hyperparameters(&view),
                 importance: self.importance(&view, &probes),
-                leave_one_out: self.leave_one_out(&view),
+                leave_one_out: self.leave_one_out(&view, |_| true),
             })
         };
         let metrics: Vec<_> = (0..self.problem.metrics().len()).map(report).collect();
@@ -133,6 +153,10 @@ impl<'a> Insight<'a> {
 
     fn point(&self, id: u64) -> &'a Point {
         &self.history.finished()[&id].point
+    }
+
+    fn is_legal(&self, id: u64) -> bool {
+        self.history.finished()[&id].is_legal
     }
 
     /// A completed trial's value of a metric.

@@ -44,12 +44,15 @@ fn root_mean_square(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 impl Insight<'_> {
-    pub(super) fn leave_one_out(&self, view: &View) -> LeaveOneOut {
+    /// Of the results whose trials are `wanted`.
+    pub(super) fn leave_one_out(&self, view: &View, wanted: impl Fn(u64) -> bool) -> LeaveOneOut {
         let (mut points, mut scaled, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-        let count = view.trials.len();
-        let is_kept =
-            |row: usize| row.is_multiple_of(count.div_ceil(MOST_POINTS)) || row + LATEST >= count;
-        let results = view.trials.iter().enumerate().filter(|(row, _)| is_kept(*row));
+        let rows: Vec<_> = view.trials.iter().enumerate().filter(|(_, id)| wanted(**id)).collect();
+        let count = rows.len();
+        let is_kept = |place: usize| {
+            place.is_multiple_of(count.div_ceil(MOST_POINTS)) || place + LATEST >= count
+        };
+        let results = (0..count).filter(|&place| is_kept(place)).map(|place| rows[place]);
         for (row, trial, measured) in
             results.filter_map(|(row, &id)| Some((row, id, self.measured(id, view.metric)?)))
         {

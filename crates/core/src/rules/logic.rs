@@ -57,6 +57,22 @@ impl Atom {
                 && value.abs() < 1e-9
                 && self.sense.accepts(value, sensitivity()))
     }
+
+    /// Whether it would hold if each value were off by up to its `error`.
+    fn nearly_holds(&self, values: &[f64], error: &dyn Fn(usize) -> f64) -> bool {
+        let (value, size) = self.sum.measure(values);
+        // An exact tie, as where `x != y` is broken, does not come from measuring.
+        if Sense::Zero.accepts(value, size) || !value.is_finite() {
+            return self.holds(values);
+        }
+        // An equality has no inside to aim for, so all of the error shows, and that of rounding too.
+        let reach = if self.is_equality() { 2.0 } else { 1.0 };
+        let mut moved = values.to_vec();
+        for (at, slope) in self.sum.gradient(values) {
+            moved[at] -= (slope * value).signum() * reach * error(at);
+        }
+        self.holds(values) || self.holds(&moved) || value * self.sum.value(&moved) < 0.0
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -122,10 +138,19 @@ impl Logic {
     }
 
     pub fn holds(&self, point: &[f64]) -> bool {
+        self.holds_if(point, &|atom| atom.holds(point))
+    }
+
+    /// As `holds`, where each value may be off by its `error`.
+    pub fn nearly_holds(&self, point: &[f64], error: &dyn Fn(usize) -> f64) -> bool {
+        self.holds_if(point, &|atom| atom.nearly_holds(point, error))
+    }
+
+    fn holds_if(&self, point: &[f64], is_met: &impl Fn(&Atom) -> bool) -> bool {
         match self {
-            Logic::All(parts) => parts.iter().all(|part| part.holds(point)),
-            Logic::Any(parts) => parts.iter().any(|part| part.holds(point)),
-            Logic::Atom(atom) => atom.holds(point),
+            Logic::All(parts) => parts.iter().all(|part| part.holds_if(point, is_met)),
+            Logic::Any(parts) => parts.iter().any(|part| part.holds_if(point, is_met)),
+            Logic::Atom(atom) => is_met(atom),
             Logic::Among { parameter, values, wanted } => {
                 is_among(point[*parameter], values) == *wanted
             }

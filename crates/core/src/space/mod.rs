@@ -21,6 +21,7 @@ mod region;
 mod settings;
 mod slide;
 mod spec;
+mod tolerance;
 
 use std::borrow::Cow;
 use std::collections::HashMap;

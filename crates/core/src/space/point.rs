@@ -14,7 +14,7 @@ impl Point {
         &self.0
     }
 
-    fn bits(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn bits(&self) -> impl Iterator<Item = u64> {
         // Adding zero turns -0 into 0.
         self.0.iter().map(|value| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() })
     }

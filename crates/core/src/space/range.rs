@@ -60,6 +60,7 @@ pub(super) struct Range {
     pub min: f64,
     /// The largest legal value: with a step, it may be below the declared `max`.
     pub max: f64,
+    pub declared_max: f64,
     pub log: bool,
     pub integer: bool,
     pub grid: Option<Grid>,
@@ -79,6 +80,7 @@ impl Range {
         grid: Option<Grid>,
         zero: bool,
     ) -> Range {
+        let declared_max = max;
         let max = grid.as_ref().map_or(max, |grid| grid.value(grid.last).min(max));
         let (low, high) = if log { (min.ln(), max.ln()) } else { (min, max) };
         let origin = match (zero, log) {
@@ -89,6 +91,7 @@ impl Range {
         Range {
             min,
             max,
+            declared_max,
             log,
             integer,
             grid,

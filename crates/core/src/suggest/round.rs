@@ -16,9 +16,6 @@ use crate::strategy::Batch;
 use crate::surrogate::Outlook;
 use crate::{History, Invalid, Memory, Problem, Rng};
 
-/// The models take in at most this many of the pending points, the latest.
-const MOST_PENDING: usize = 128;
-
 pub struct Round<'a> {
     problem: &'a Problem,
     memory: &'a mut Memory,
@@ -40,7 +37,9 @@ impl<'a> Round<'a> {
     ) -> Self {
         let stream = call.serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)
             ^ call.attempt.wrapping_mul(0xC2B2_AE3D_27D4_EB4F);
-        let pending = history.pending().chain(call.also_pending).rev().take(MOST_PENDING);
+        let pending =
+            call.also_pending.iter().rev().chain(history.pending().map(|(point, _)| point));
+        let pending = pending.take(History::MOST_PENDING);
         Self {
             problem,
             memory,
@@ -167,10 +166,11 @@ impl<'a> Round<'a> {
         if !search.has_begun() {
             outlook.release();
         }
-        // Bounds and rules can also have been edited since the best result, or broken by it.
+        // The best result may also lie between steps, or a measuring error beyond a bound.
         let is_legal = |id: u64| self.problem.space().is_legal(&history.finished()[&id].point);
         if choices.is_narrowed
             || outlook.is_confined()
+            || outlook.has_illegal_leader()
             || !outlook.incumbent().and_then(|best| best.id).is_none_or(is_legal)
         {
             outlook.confine(|features| {

@@ -171,7 +171,7 @@ fn anchors<'a>(outlook: &'a Outlook) -> Vec<&'a Standing> {
             standings.iter().map(|standing| standing.utilities.clone()).collect();
         return pareto::front(&utilities).into_iter().map(|i| standings[i]).collect();
     }
-    standings = outlook.within_reach().iter().collect();
+    standings = outlook.within_reach().collect();
     let utility = |standing: &Standing| standing.utilities.first().copied().unwrap_or(0.0);
     standings.sort_by(|a, b| {
         a.violation.total_cmp(&b.violation).then(utility(b).total_cmp(&utility(a)))

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::space::squared_distance;
 use crate::testing::Study;
-use crate::{Outcome, Rng, best, recommend};
+use crate::{Outcome, Rng, best};
 
 fn bowl(x: &[f64]) -> f64 {
     -squared_distance(x, &[0.3, 0.7, 0.6])
@@ -59,7 +59,7 @@ fn stored_memory_gives_the_same_suggestions() {
             if through_text {
                 study.memory =
                     serde_json::from_str(&serde_json::to_string(&study.memory).unwrap()).unwrap();
-                recommend(&study.problem, &study.history, &study.memory);
+                study.recommended();
             }
             study.run(1, 1, |x| vec![bowl(x)])
         });
@@ -143,7 +143,7 @@ fn a_lucky_result_is_best_but_not_recommended() {
     let point = study.problem.space().read_legal(json!({"x0": 0.65}).as_object().unwrap()).unwrap();
     let lucky = study.tell(point, vec![0.5]);
     assert_eq!(best(&study.problem, &study.history).ids, [lucky]);
-    let (trusted, predictions) = recommend(&study.problem, &study.history, &study.memory).remove(0);
+    let (trusted, predictions) = study.recommended().remove(0);
     assert!((study.history.finished()[&trusted].point.values()[0] - 0.3).abs() < 0.12);
     assert!(predictions[0].unwrap().mean.abs() < 0.15);
 }

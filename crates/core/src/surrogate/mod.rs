@@ -2,6 +2,7 @@
 
 mod family;
 mod groups;
+mod judgement;
 mod learn;
 mod mcmc;
 mod method;
@@ -15,6 +16,7 @@ mod structure;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use judgement::Judgement;
 pub use learn::{Learner, Lesson};
 pub use method::Method;
 pub use outlook::{Outlook, Standing};
@@ -37,6 +39,15 @@ pub struct Memory {
     metrics: Vec<Lesson>,
     success: Lesson,
     pub(crate) scalarized: Lesson,
+    #[serde(skip_serializing_if = "Judgement::is_empty")]
+    judgement: Judgement,
+}
+
+impl Memory {
+    /// What the last fit set aside.
+    pub fn judgement(&self) -> &Judgement {
+        &self.judgement
+    }
 }
 
 /// The model of one quantity: equally likely fits, of which MAP has one.

@@ -4,7 +4,7 @@
 use super::reach::Reach;
 use super::results::{Known, Results};
 use super::selection::select;
-use super::{Memory, Method, Prediction, Surrogate};
+use super::{Judgement, Memory, Method, Prediction, Surrogate};
 use crate::gp::{Data, Focus};
 use crate::history::Entry;
 use crate::space::{features_of, squared_distance};
@@ -20,6 +20,8 @@ pub struct Standing {
     pub utilities: Vec<f64>,
     /// How far it is from the outcome constraints, in standard deviations. Zero if it meets them.
     pub violation: f64,
+    /// Only settings that may be run now are a mark to beat.
+    pub is_legal: bool,
 }
 
 pub struct Outlook<'a> {
@@ -33,6 +35,8 @@ pub struct Outlook<'a> {
     pub objectives: Vec<usize>,
     pub standings: Vec<Standing>,
     pub(super) reach: Option<Reach>,
+    /// Features of the pending points that an edit has forbidden since they were handed out.
+    forbidden: Vec<Vec<f64>>,
     /// By metric, the trials that its model was fitted to, in the model's order.
     pub trials: Vec<Vec<u64>>,
     /// By metric, the trials whose values its model has set aside.
@@ -63,6 +67,7 @@ impl<'a> Outlook<'a> {
         });
         let taught = everything.as_ref().unwrap_or(&known);
         let learner = Method::new(problem, history.finished().len(), out_of_time);
+        let forbidden = history.pending().filter(|(_, is_legal)| !is_legal);
         let mut outlook = Self {
             problem,
             learner,
@@ -71,6 +76,7 @@ impl<'a> Outlook<'a> {
             objectives: Vec::new(),
             standings: Vec::new(),
             reach: None,
+            forbidden: forbidden.map(|(point, _)| features_of(space, point)).collect(),
             trials: Vec::new(),
             strays: Vec::new(),
         };
@@ -79,12 +85,14 @@ impl<'a> Outlook<'a> {
         let mut measured = vec![vec![f64::NAN; count]; known.len()];
         let mut estimated = measured.clone();
         for metric in 0..count {
-            let (results, lesson) =
-                (Results::new(problem, taught, metric), &mut memory.metrics[metric]);
+            let (results, lesson) = (
+                Results::new(problem, taught, history.curves(), metric),
+                &mut memory.metrics[metric],
+            );
             let (ids, mut surrogate) =
                 outlook.learner.learn_metric(metric, &results, lesson).unzip();
             let ids = ids.unwrap_or_default();
-            outlook.strays.push(lesson.strays.clone());
+            outlook.strays.push(if ids.is_empty() { Vec::new() } else { lesson.strays.clone() });
             for (row, trial) in known.iter().enumerate() {
                 if let Outcome::Completed { values, .. } = &trial.entry.outcome {
                     measured[row][metric] = values[metric];
@@ -101,6 +109,7 @@ impl<'a> Outlook<'a> {
             outlook.trials.push(ids);
             outlook.metrics.push(surrogate);
         }
+        memory.judgement = Judgement::new(history, &outlook.strays);
         outlook.objectives =
             (0..problem.objectives().len()).filter(|&j| outlook.metrics[j].is_some()).collect();
         outlook.success =
@@ -113,7 +122,7 @@ impl<'a> Outlook<'a> {
                     &estimated[row],
                     &measured[row],
                 );
-                outlook.standings.push(standing);
+                outlook.standings.push(Standing { is_legal: trial.entry.is_legal, ..standing });
             }
         }
         outlook
@@ -127,13 +136,24 @@ impl<'a> Outlook<'a> {
         !self.objectives.is_empty() || seeks_feasibility
     }
 
+    /// The known points that may be run now, where they really are.
+    pub fn legal(&self) -> impl Iterator<Item = &Standing> {
+        self.standings.iter().filter(|standing| standing.is_legal)
+    }
+
+    /// Those of them that meet the outcome constraints.
+    pub fn contenders(&self) -> impl Iterator<Item = &Standing> {
+        self.legal().filter(|standing| standing.violation == 0.0)
+    }
+
     /// The standings that the next point competes with.
-    pub fn within_reach(&self) -> &[Standing] {
-        self.reach.as_ref().map_or(&self.standings, |reach| &reach.standings)
+    pub fn within_reach(&self) -> impl Iterator<Item = &Standing> {
+        let standings = self.reach.as_ref().map_or(&self.standings, |reach| &reach.standings);
+        standings.iter().filter(|standing| standing.is_legal)
     }
 
     pub fn feasible(&self) -> impl Iterator<Item = &Standing> {
-        self.within_reach().iter().filter(|standing| standing.violation == 0.0)
+        self.within_reach().filter(|standing| standing.violation == 0.0)
     }
 
     /// With one objective, the feasible point whose estimate is best.
@@ -155,7 +175,9 @@ impl<'a> Outlook<'a> {
         if let Some(success) = &mut self.success {
             success.doubt(&features);
         }
-        self.standings.push(self.standing(None, features, &estimated, &estimated));
+        let is_legal = !self.forbidden.contains(&features);
+        let standing = self.standing(None, features, &estimated, &estimated);
+        self.standings.push(Standing { is_legal, ..standing });
     }
 
     pub(super) fn standing(
@@ -189,7 +211,7 @@ impl<'a> Outlook<'a> {
                     .max(f64::MIN_POSITIVE);
             }
         }
-        Standing { id, features, utilities, violation }
+        Standing { id, features, utilities, violation, is_legal: true }
     }
 
     /// By metric, from real results alone.

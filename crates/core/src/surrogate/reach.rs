@@ -3,6 +3,7 @@
 //! With a fixed humidity, say, a result from a kinder day is no fair mark: nothing could improve on
 //! it, and the search would only explore. Each known point is moved into the ask's region instead,
 //! and stands there at what the models expect of it.
+//! So it is too when the best results are ones that the study itself no longer allows.
 
 use super::{Outlook, Standing};
 
@@ -18,6 +19,17 @@ impl Outlook<'_> {
         self.reach.is_some()
     }
 
+    /// Whether a point that is not legal is the best, or on the front: no legal one is as good.
+    pub fn has_illegal_leader(&self) -> bool {
+        let is_matched = |other: &Standing| {
+            self.legal().any(|legal| match legal.violation == other.violation {
+                true => legal.utilities.iter().zip(&other.utilities).all(|(a, b)| a >= b),
+                false => legal.violation < other.violation,
+            })
+        };
+        self.standings.iter().any(|standing| !standing.is_legal && !is_matched(standing))
+    }
+
     /// Until [`Self::release`], judges by the known points as `snap` moves them into a region.
     /// Called again, it takes in the points that have come since.
     pub fn confine(&mut self, mut snap: impl FnMut(&[f64]) -> Option<Vec<f64>>) {
@@ -31,7 +43,7 @@ impl Outlook<'_> {
         for standing in &self.standings[reach.moved..] {
             let Some(features) = snap(&standing.features) else { continue };
             if features == standing.features {
-                reach.standings.push(standing.clone());
+                reach.standings.push(Standing { is_legal: true, ..standing.clone() });
                 continue;
             }
             let estimates = models.iter_mut().enumerate().map(|(metric, model)| match model {

@@ -2,7 +2,7 @@
 
 use crate::gp::{Data, Focus};
 use crate::history::Entry;
-use crate::{Outcome, Problem};
+use crate::{Curves, Outcome, Problem};
 
 /// A finished trial, as the models see it.
 pub struct Known<'a> {
@@ -35,11 +35,14 @@ pub struct Sample {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(problem: &Problem, known: &'a [Known], metric: usize) -> Self {
+    pub fn new(problem: &Problem, known: &'a [Known], curves: &Curves, metric: usize) -> Self {
         let measurement = |Known { id, entry, features }: &'a Known| {
             let (value, error) = match &entry.outcome {
                 Outcome::Completed { values, stderr } => (values[metric], stderr.get(metric)),
-                Outcome::Stopped { values } => (values[metric], None),
+                // With nothing to project it by, an early value must not pass for a final one.
+                Outcome::Stopped { step, values } => {
+                    (values[metric] + curves.remaining((*step)?, metric)?, None)
+                }
                 _ => return None,
             };
             value.is_finite().then(|| Measurement {

@@ -177,8 +177,8 @@ impl Judge<'_> {
 mod tests {
     use serde_json::{Value, json};
 
+    use crate::Point;
     use crate::testing::Study;
-    use crate::{Point, recommend};
 
     fn hill(x: &[f64]) -> f64 {
         let ripple = 0.3 * (1e4 * (x[0] + 3.0 * x[1])).sin();
@@ -208,7 +208,7 @@ mod tests {
             let points = study.run(3, 1, |x| vec![hill(x)]);
             assert_eq!(strays(&study), [flop]);
             assert!(points.iter().any(|x| hill(x) > 89.0), "{points:?}");
-            let recommended = recommend(&study.problem, &study.history, &study.memory);
+            let recommended = study.recommended();
             assert!(recommended.iter().all(|(id, _)| *id != flop));
         }
     }

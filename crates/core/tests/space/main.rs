@@ -8,6 +8,7 @@ mod language;
 mod random_spaces;
 mod regions;
 mod settings;
+mod tolerance;
 
 use asktell_core::lbfgs::Stop;
 use asktell_core::{

@@ -110,6 +110,9 @@ pub struct Trial {
     #[serde(default)]
     #[schema(required = true)]
     pub legal: bool,
+    /// Parameters that were handed out on steps which an edit has changed since.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_steps: Vec<String>,
     /// The metrics whose values the model leaves out for now, because other results contradict them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub set_aside: Vec<String>,
@@ -140,8 +143,11 @@ pub struct LastProgress {
     pub values: Values,
     /// How many different steps it has reported.
     pub steps: u64,
-    /// For a stopped trial: how far completed trials typically moved from this step to their end. The
-    /// model adds it to the last values.
+    /// It was handed out, but reported nothing until it had ended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
+    /// For a stopped trial: how far completed trials typically move from this step to their end, as
+    /// the study stands now. The model adds it to the last values, and leaves out a metric that lacks it.
     #[serde(default, skip_serializing_if = "Values::is_empty")]
     #[schema(value_type = BTreeMap<String, f64>)]
     pub remaining: Values,
@@ -181,6 +187,7 @@ impl Trial {
             reason: None,
             excluded: false,
             legal: true,
+            former_steps: Vec::new(),
             set_aside: Vec::new(),
             file_rows: None,
             worker: None,
@@ -291,7 +298,7 @@ pub struct TrialPage {
 
 #[derive(Serialize, ToSchema)]
 pub struct BestTrials {
-    /// The best completed trial that meets the outcome constraints, or the Pareto set.
+    /// The best legal, completed trial that meets the outcome constraints, or the Pareto set.
     pub trials: Vec<Trial>,
     /// The trials that the model trusts most, each with what it now predicts for them.
     pub recommended: Vec<Trial>,

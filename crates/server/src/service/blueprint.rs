@@ -1,8 +1,10 @@
 //! A definition that has been checked, and how its trials look to the optimiser.
 
-use asktell_core::{Definition, Outcome, Point, Problem};
+use std::sync::Arc;
 
-use crate::api::{self, LastProgress, State, Study, StudyDefinition, Trial, Values};
+use asktell_core::{Curves, Definition, Judgement, Outcome, Point, Problem};
+
+use crate::api::{self, Source, State, Study, StudyDefinition, Trial, Values};
 use crate::error::{Error, Result};
 use crate::store::Head;
 use crate::{json, limits};
@@ -11,6 +13,13 @@ pub struct Blueprint {
     pub definition: StudyDefinition,
     pub problem: Problem,
     pub(super) bytes: usize,
+}
+
+/// What the rest of a study says about its trials, as far as that is known without a fit.
+#[derive(Clone)]
+pub struct Findings {
+    pub curves: Arc<Curves>,
+    pub judgement: Judgement,
 }
 
 impl Blueprint {
@@ -61,40 +70,83 @@ impl Blueprint {
     }
 
     /// Fills in what a trial shows but does not itself hold. Every trial passes here on its way out.
-    pub(super) fn annotate(&self, trial: &mut Trial) {
+    pub(super) fn annotate(&self, trial: &mut Trial, findings: &Findings) {
         if trial.ticket.is_empty() {
             trial.ticket = trial.ticket().into_owned();
         }
-        trial.note_missing(self.problem.metrics());
-        trial.legal = true;
+        let metrics = self.problem.metrics();
+        trial.note_missing(metrics);
+        let point = self.problem.space().recall(&trial.parameters);
+        trial.legal = point.as_ref().is_some_and(|point| self.is_legal(trial, point));
+        trial.set_aside.clear();
+        if let (Some(point), Some(outcome)) = (point, self.outcome(trial)) {
+            let set_aside = findings.judgement.set_aside(trial.id, &point, &outcome);
+            trial.set_aside.extend(set_aside.into_iter().map(|metric| metrics[metric].clone()));
+        }
+        if let Some(last) = &mut trial.progress {
+            last.remaining.clear();
+            if trial.state == State::Stopped {
+                let remaining = |(metric, name): (usize, &String)| {
+                    Some((name.clone(), findings.curves.remaining(last.step, metric)?))
+                };
+                last.remaining = metrics.iter().enumerate().filter_map(remaining).collect();
+            }
+        }
     }
 
-    /// What the optimiser should know of a trial, if anything.
-    pub(super) fn lesson(&self, trial: &Trial) -> Option<(Point, Outcome)> {
-        let by_metric = |values: &Values| -> Vec<f64> {
-            let find = |name| values.get(name).copied().unwrap_or(f64::NAN);
-            self.problem.metrics().iter().map(find).collect()
+    /// Whether the trial's settings, which are `point`, may be run now.
+    pub(super) fn is_legal(&self, trial: &Trial, point: &Point) -> bool {
+        let space = self.problem.space();
+        let planned = trial.suggested.as_ref().and_then(|settings| space.recall(settings));
+        let suggested = match trial.source {
+            Source::Observed => None,
+            _ => Some(planned.as_ref().unwrap_or(point)),
         };
-        let outcome = match trial.state {
+        // Any other value between steps was measured or `fixed`, and could be again.
+        let is_outdated = |name: &String| {
+            let is_off = |point| space.find(name).is_ok_and(|at| space.is_between_steps(point, at));
+            is_off(point) && suggested.is_some_and(is_off)
+        };
+        space.admits_run(point, suggested) && !trial.former_steps.iter().any(is_outdated)
+    }
+
+    /// Values in the order of the study's metrics, with NaN where there is none.
+    pub(super) fn by_metric(&self, values: &Values) -> Vec<f64> {
+        let find = |name| values.get(name).copied().unwrap_or(f64::NAN);
+        self.problem.metrics().iter().map(find).collect()
+    }
+
+    fn outcome(&self, trial: &Trial) -> Option<Outcome> {
+        Some(match trial.state {
             _ if trial.excluded => return None,
             State::Abandoned | State::Expired => return None,
             State::Queued | State::Pending => Outcome::Pending,
             State::Failed => Outcome::Failed,
             State::Completed => Outcome::Completed {
-                values: by_metric(&trial.values),
-                stderr: if trial.stderr.is_empty() { Vec::new() } else { by_metric(&trial.stderr) },
+                values: self.by_metric(&trial.values),
+                stderr: if trial.stderr.is_empty() {
+                    Vec::new()
+                } else {
+                    self.by_metric(&trial.stderr)
+                },
             },
             State::Stopped => {
-                let LastProgress { mut values, remaining, .. } =
-                    trial.progress.clone().unwrap_or_default();
+                let last = trial.progress.as_ref();
+                let mut values = last.map(|last| last.values.clone()).unwrap_or_default();
                 values.extend(trial.values.clone());
-                values
-                    .iter_mut()
-                    .for_each(|(name, value)| *value += remaining.get(name).unwrap_or(&0.0));
-                Outcome::Stopped { values: by_metric(&values) }
+                Outcome::Stopped {
+                    step: last.map(|last| last.step),
+                    values: self.by_metric(&values),
+                }
             }
-        };
-        Some((self.problem.space().recall(&trial.parameters)?, outcome))
+        })
+    }
+
+    /// What the optimiser should know of a trial, if anything.
+    pub(super) fn lesson(&self, trial: &Trial) -> Option<asktell_core::Trial> {
+        let outcome = self.outcome(trial)?;
+        let point = self.problem.space().recall(&trial.parameters)?;
+        Some(asktell_core::Trial { is_legal: self.is_legal(trial, &point), point, outcome })
     }
 }
 

@@ -24,6 +24,7 @@ impl Service {
         precondition: Precondition,
     ) -> Result<Reply> {
         limits::label("worker", correction.worker.as_deref())?;
+        self.prepare_projection(name, correction.state).await?;
         self.live(name).change(Correct { id, correction, precondition }, None).await
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use asktell_core::{Memory, Settings};
 
+use super::blueprint::Findings;
 use super::ledger::Ledger;
 use super::{Blueprint, IdempotencyKey, Reply};
 use crate::api::{Source, State, Time, Trial};
@@ -28,7 +29,7 @@ pub trait Change: Send + Sync + 'static {
 
 pub enum Refusal {
     Error(Error),
-    /// An ask must be planned again. `spoiled` lists the proposed points that were taken meanwhile,
+    /// An ask must be planned again, or a late report checked again. `spoiled` lists the proposed points that were taken meanwhile,
     /// or is `None` if the whole proposal is out of date.
     Replan {
         spoiled: Option<Vec<usize>>,
@@ -69,6 +70,7 @@ pub struct Draft<'a> {
     pub now: Time,
     pub commit: Commit,
     pub memory: Option<Arc<Memory>>,
+    findings: Findings,
     fetched: HashMap<u64, Arc<Trial>>,
     keys: HashMap<String, u64>,
     replies: HashMap<String, StoredReply>,
@@ -86,6 +88,7 @@ impl<'a> Draft<'a> {
             now,
             commit: Commit { head: ledger.next_head(now), ..Commit::after(ledger.head, now) },
             memory: None,
+            findings: ledger.findings(),
             keys: keys.collect(),
             fetched: fetched.trials.into_iter().map(|trial| (trial.id, Arc::new(trial))).collect(),
             replies: fetched.replies,
@@ -185,7 +188,7 @@ impl<'a> Draft<'a> {
     pub fn put(&mut self, mut trial: Trial) -> Arc<Trial> {
         let old = self.trial(trial.id).ok().cloned();
         let unchanged = old.as_deref() == Some(&trial);
-        self.blueprint.annotate(&mut trial);
+        self.blueprint.annotate(&mut trial, &self.findings);
         if unchanged {
             return Arc::new(trial);
         }

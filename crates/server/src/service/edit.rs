@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::blueprint::show;
 use super::studies::seeded;
 use super::{Blueprint, Precondition, Service, offload};
-use crate::api::{Study, StudyDefinition, StudyEdit, Trial, TrialQuery};
+use crate::api::{Source, Study, StudyDefinition, StudyEdit, Trial, TrialQuery};
 use crate::error::{Error, Result};
 use crate::json;
 use crate::store::{Commit, Head, Pace, Session};
@@ -40,7 +40,7 @@ impl Service {
                 false => Arc::new(self.compile(definition).await?),
             };
             let is_new = !Arc::ptr_eq(&blueprint, &before.blueprint);
-            let filler = Filler::new(&blueprint, old, &backfill)?;
+            let filler = Filler::new(&blueprint, &before.blueprint, &backfill)?;
 
             let rewrites = old.parameters != blueprint.definition.parameters;
             let mut session =
@@ -87,6 +87,7 @@ fn replaced(old: &StudyDefinition, fields: &Settings) -> Result<StudyDefinition>
 /// Carries the trials so far over to a new list of parameters.
 struct Filler<'a> {
     blueprint: &'a Blueprint,
+    before: &'a Blueprint,
     /// The new parameters, and their values in the trials so far.
     added: Vec<(&'a ParameterSpec, Option<&'a Value>)>,
 }
@@ -94,9 +95,10 @@ struct Filler<'a> {
 impl<'a> Filler<'a> {
     fn new(
         blueprint: &'a Blueprint,
-        old: &StudyDefinition,
+        before: &'a Blueprint,
         backfill: &'a Settings,
     ) -> Result<Self> {
+        let old = &before.definition;
         // A parameter that loses or changes its condition may be new to some trials.
         let is_added = |spec: &&ParameterSpec| {
             !old.parameters.iter().any(|old| old.name == spec.name && old.when == spec.when)
@@ -115,7 +117,7 @@ impl<'a> Filler<'a> {
         }
         let added =
             specs.iter().filter(is_added).map(|spec| (spec, backfill.get(&spec.name))).collect();
-        Ok(Self { blueprint, added })
+        Ok(Self { blueprint, before, added })
     }
 
     async fn fill_all(&self, session: &mut Session, head: Head, commit: &mut Commit) -> Result<()> {
@@ -137,9 +139,34 @@ impl<'a> Filler<'a> {
         Ok(())
     }
 
+    /// Notes the values that were handed out on the old steps and lie between the new ones, which
+    /// later could not be told from `fixed` ones. True if there are any.
+    fn note_former_steps(&self, trial: &mut Trial) -> bool {
+        let planned = trial.suggested.as_ref().unwrap_or(&trial.parameters);
+        let [was_off, is_off] = [self.before, self.blueprint].map(|blueprint| {
+            let (space, point) =
+                (blueprint.problem.space(), blueprint.problem.space().recall(planned));
+            move |name: &str| Some(space.is_between_steps(point.as_ref()?, space.find(name).ok()?))
+        });
+        // Steps also shift with `min`, which says nothing against the values between them.
+        let step = |blueprint: &Blueprint, name: &str| {
+            let index = blueprint.problem.space().find(name).ok()?;
+            blueprint.definition.parameters[index].step
+        };
+        let is_news = |name: &&String| {
+            (was_off(name), is_off(name)) == (Some(false), Some(true))
+                && step(self.before, name) != step(self.blueprint, name)
+                && trial.source != Source::Observed
+                && !trial.former_steps.contains(name)
+        };
+        let names: Vec<String> = planned.keys().filter(is_news).cloned().collect();
+        trial.former_steps.extend_from_slice(&names);
+        !names.is_empty()
+    }
+
     /// Whether the trial changed.
     fn fill(&self, trial: &mut Trial) -> Result<bool> {
-        let (id, mut changed) = (trial.id, false);
+        let (id, mut changed) = (trial.id, self.note_former_steps(trial));
         // One new parameter may depend on another, in any order.
         while let Some((spec, value)) =
             self.added.iter().find(|(spec, _)| is_lacking(spec, &trial.parameters))

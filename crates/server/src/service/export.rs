@@ -86,6 +86,8 @@ impl Export {
                     _ => Part::Progress { after: (0, 0) },
                 };
                 page.trials.retain(|trial| trial.id <= head.tally.last_id);
+                // A passing judgement, which the importing server makes for itself.
+                page.trials.iter_mut().for_each(|trial| trial.set_aside.clear());
                 self.written.trials += page.trials.len() as u64;
                 page.trials.into_iter().map(|trial| Record::Trial(trial.into())).collect()
             }

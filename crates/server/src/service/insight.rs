@@ -14,12 +14,6 @@ use crate::limits;
 /// Points between two looks at the clock.
 const STRIDE: usize = 1024;
 
-impl Snapshot {
-    fn insight(&self) -> Insight<'_> {
-        Insight::new(self.problem(), &self.history, &self.memory, self.head.tally.budget_used)
-    }
-}
-
 impl Blueprint {
     /// The advice for a study with this definition and no trial yet.
     pub fn first_advice(&self) -> Advice {

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use asktell_core::{Memory, Outcome, Point};
+use asktell_core::{Judgement, Memory, Point};
 
 use super::Blueprint;
+use super::blueprint::Findings;
+use super::projection::Finishers;
 use crate::api::{State, Time, Trial};
 use crate::store::{Author, Head};
 
@@ -19,6 +21,9 @@ pub struct Ledger {
     pub last_seen_id: u64,
     pub blueprint: Arc<Blueprint>,
     pub memory: Arc<Memory>,
+    /// What the last read of the model set aside, and the memory that it began from.
+    pub last_read: Option<(Judgement, Arc<Memory>)>,
+    pub finishers: Finishers,
     /// Queued and pending trials.
     pub open: HashMap<u64, Arc<Trial>>,
     /// The queued trials that may be handed out.
@@ -27,7 +32,7 @@ pub struct Ledger {
     by_worker: BTreeSet<(String, u64)>,
     open_bytes: usize,
     /// Changes that the history has yet to take in. `None` while no history follows this ledger.
-    pub unlearned: Option<BTreeMap<u64, Option<(Point, Outcome)>>>,
+    pub unlearned: Option<BTreeMap<u64, Option<asktell_core::Trial>>>,
     /// What has happened since the planner last looked. `None` unless it is planning.
     pub meanwhile: Option<Meanwhile>,
     /// When the database last agreed with this ledger.
@@ -52,6 +57,8 @@ impl Ledger {
             last_seen_id: 0,
             blueprint,
             memory: Arc::default(),
+            last_read: None,
+            finishers: Finishers::default(),
             open: HashMap::new(),
             queue: BTreeMap::new(),
             leases: BTreeSet::new(),
@@ -75,9 +82,10 @@ impl Ledger {
     pub fn absorb(&mut self, trial: Arc<Trial>) {
         let id = trial.id;
         let was_open = self.close(id);
+        self.finishers.notice(&trial);
         let watched = self.unlearned.is_some() || trial.state == State::Queued;
         let lesson = if watched { self.blueprint.lesson(&trial) } else { None };
-        if let Some((point, _)) = &lesson {
+        if let Some(asktell_core::Trial { point, .. }) = &lesson {
             if trial.state == State::Queued && self.blueprint.problem.space().is_legal(point) {
                 self.queue.insert(id, point.clone());
             }
@@ -111,6 +119,19 @@ impl Ledger {
         true
     }
 
+    /// With the judgement of the last read of the model, unless an ask has judged since.
+    pub fn findings(&self) -> Findings {
+        let judgement = match &self.last_read {
+            Some((judgement, memory))
+                if Arc::ptr_eq(memory, &self.memory) || *memory == self.memory =>
+            {
+                judgement
+            }
+            _ => self.memory.judgement(),
+        };
+        Findings { curves: self.finishers.curves.clone(), judgement: judgement.clone() }
+    }
+
     pub fn pending_for(&self, worker: &str) -> impl Iterator<Item = u64> {
         self.by_worker
             .range((worker.to_owned(), 0)..=(worker.to_owned(), u64::MAX))
@@ -127,7 +148,7 @@ impl Ledger {
     pub fn bytes(&self) -> usize {
         let point = 200 + 8 * self.blueprint.problem.space().len();
         let points = self.queue.len() + self.unlearned.as_ref().map_or(0, BTreeMap::len);
-        self.blueprint.bytes + self.open_bytes + points * point
+        self.blueprint.bytes + self.open_bytes + points * point + self.finishers.curves.bytes()
     }
 }
 

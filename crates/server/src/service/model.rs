@@ -1,8 +1,9 @@
 //! The optimiser's view of a study, and read-only work on it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use asktell_core::{History, Memory, Outcome, Point, Problem};
+use asktell_core::insight::Insight;
+use asktell_core::{History, Judgement, Memory, Problem};
 
 use super::ledger::Ledger;
 use super::{Blueprint, Live, Service, offload};
@@ -16,11 +17,21 @@ pub struct Snapshot {
     pub blueprint: Arc<Blueprint>,
     pub history: Arc<History>,
     pub memory: Arc<Memory>,
+    /// What the models set aside, once a read has fitted them.
+    judgement: OnceLock<Judgement>,
 }
 
 impl Snapshot {
     pub fn problem(&self) -> &Problem {
         &self.blueprint.problem
+    }
+
+    /// Fits the models.
+    pub fn insight(&self) -> Insight<'_> {
+        let insight =
+            Insight::new(self.problem(), &self.history, &self.memory, self.head.tally.budget_used);
+        self.judgement.get_or_init(|| insight.judgement().clone());
+        insight
     }
 }
 
@@ -42,7 +53,14 @@ impl Service {
         live.refresh().await?;
         let turn = self.pool.turn(&live.reading).await;
         let (snapshot, ()) = live.snapshot(|_| ()).await?;
-        turn.run(|| work(&snapshot))
+        let result = turn.run(|| work(&snapshot));
+        if let Some(judgement) = snapshot.judgement.into_inner()
+            && let Ok(mut ledger) = live.ledger().await
+            && Arc::ptr_eq(&ledger.blueprint, &snapshot.blueprint)
+        {
+            ledger.last_read = Some((judgement, snapshot.memory));
+        }
+        result
     }
 }
 
@@ -54,6 +72,7 @@ impl Live {
     ) -> Result<(Snapshot, T)> {
         let mut kept = self.history.lock().await;
         loop {
+            self.read_curves(false).await?;
             let mut ledger = self.ledger().await?;
             let (head, blueprint) = (ledger.head, ledger.blueprint.clone());
             // From here on the ledger collects changes, so none falls between it and a load.
@@ -68,15 +87,22 @@ impl Live {
                 continue;
             };
             let (seen, memory) = (look(&mut ledger), ledger.memory.clone());
+            let curves = ledger.finishers.curves.clone();
             drop(ledger);
             let copied = if Arc::strong_count(&history) > 1 { history.len() / 100 } else { 0 };
             offload(changes.len() + copied, || {
+                if !Arc::ptr_eq(history.curves(), &curves) {
+                    Arc::make_mut(&mut history).set_curves(curves);
+                }
                 for (id, lesson) in changes {
                     learn(Arc::make_mut(&mut history), &blueprint, id, lesson);
                 }
             });
             *kept = Some(history.clone());
-            return Ok((Snapshot { head, blueprint, history, memory }, seen));
+            return Ok((
+                Snapshot { head, blueprint, history, memory, judgement: OnceLock::new() },
+                seen,
+            ));
         }
     }
 
@@ -96,9 +122,14 @@ impl Live {
     }
 }
 
-fn learn(history: &mut History, blueprint: &Blueprint, id: u64, lesson: Option<(Point, Outcome)>) {
+fn learn(
+    history: &mut History,
+    blueprint: &Blueprint,
+    id: u64,
+    lesson: Option<asktell_core::Trial>,
+) {
     match lesson {
-        Some((point, outcome)) => history.set(&blueprint.problem, id, point, outcome),
+        Some(lesson) => history.record(&blueprint.problem, id, lesson),
         None => history.remove(id),
     }
 }

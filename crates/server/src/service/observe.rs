@@ -70,7 +70,8 @@ impl Service {
                 .and_then(|()| limits::label("worker", told.worker.as_deref()))
                 .map_err(|error| error.under(&(batch.place)(index)))?;
         }
-        self.live(name).change(self.project(name, batch).await?, key).await
+        self.prepare_projections(name, &batch.observations).await?;
+        self.live(name).change(batch, key).await
     }
 }
 

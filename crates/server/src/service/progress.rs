@@ -1,10 +1,13 @@
 //! Progress reports: they renew a lease, extend a learning curve, and get advice on stopping.
 
+use std::sync::Arc;
+
 use asktell_core::stopping::StoppingRule;
 
 use super::draft::{Change, Draft, Needs, Refusal};
 use super::measured::Measured;
-use super::{Blueprint, IdempotencyKey, Reply, Service};
+use super::writer::Job;
+use super::{Blueprint, IdempotencyKey, Live, Reply, Service};
 use crate::api::{Progress, Report, State, Trial, Values, Verdict};
 use crate::error::{Code, Error, Result};
 use crate::limits;
@@ -12,12 +15,15 @@ use crate::limits;
 /// How many of a trial's own reports the stopping rule sees.
 const RECENT: usize = 3;
 
+#[derive(Clone)]
 struct Advance {
     id: u64,
-    progress: Progress,
+    progress: Arc<Progress>,
     /// The trial's stored reports up to this step, the latest first. Read only where they matter.
     recent: Vec<Report>,
-    /// Other trials at this step, if the stopping rule judges it.
+    /// How many steps the trial had just before `recent` was read, if that was looked up.
+    steps_seen: Option<u64>,
+    /// Other legal trials at this step, if the stopping rule judges it.
     peers: Vec<Values>,
 }
 
@@ -31,7 +37,13 @@ impl Service {
         key: Option<IdempotencyKey>,
     ) -> Result<Reply> {
         let live = self.live(name);
-        let mut advance = Advance { id, progress, recent: Vec::new(), peers: Vec::new() };
+        let mut advance = Advance {
+            id,
+            progress: progress.into(),
+            recent: Vec::new(),
+            steps_seen: None,
+            peers: Vec::new(),
+        };
         let has_values = advance.progress.value.is_some() || !advance.progress.values.is_empty();
         advance.progress.step.map_or(Ok(()), limits::step)?;
         let step = match advance.progress.step {
@@ -47,10 +59,10 @@ impl Service {
             live.refresh().await?;
         }
         let ledger = live.ledger().await?;
-        let (study, stopping) = (ledger.head.id, ledger.blueprint.definition.early_stopping);
-        let is_past = |trial: &std::sync::Arc<Trial>| {
-            trial.progress.as_ref().is_none_or(|last| last.step < step)
-        };
+        let (study, blueprint) = (ledger.head.id, ledger.blueprint.clone());
+        let stopping = blueprint.definition.early_stopping;
+        let is_past =
+            |trial: &Arc<Trial>| trial.progress.as_ref().is_none_or(|last| last.step < step);
         let is_new_step = ledger.open.get(&id).is_some_and(is_past);
         drop(ledger);
         // These reads only inform advice, so they happen outside the study's lock.
@@ -60,10 +72,40 @@ impl Service {
             let previous =
                 advance.recent.iter().map(|report| report.step).find(|&earlier| earlier < step);
             if stopping.is_due(previous, step) {
-                advance.peers = session.peers_at(study, id, step).await?;
+                let is_legal = |peer: &Trial| {
+                    let point = blueprint.problem.space().recall(&peer.parameters);
+                    point.is_some_and(|point| blueprint.is_legal(peer, &point))
+                };
+                let peers = session.peers_at(study, id, step).await?.into_iter();
+                advance.peers.extend(peers.filter(|(peer, _)| is_legal(peer)).map(|peer| peer.1));
             }
         }
-        live.change(advance, key).await
+        live.advance(advance, step, key).await
+    }
+}
+
+impl Live {
+    /// Commits a report. One that comes late is sent back until it is certain whether its step is new.
+    async fn advance(
+        self: &Arc<Self>,
+        mut advance: Advance,
+        step: u64,
+        key: Option<IdempotencyKey>,
+    ) -> Result<Reply> {
+        loop {
+            self.writes.check_room()?;
+            let (job, outcome) = Job::new(Some(Box::new(advance.clone())), key.clone());
+            self.submit([job]);
+            match outcome.await {
+                Err(Refusal::Replan { .. }) => {}
+                outcome => return outcome.map_err(Refusal::into_error),
+            }
+            let study = self.ledger().await?.head.id;
+            let mut session = self.store.read().await?;
+            let trial = session.trials_by_id(study, &[advance.id]).await?.pop();
+            advance.steps_seen = trial.and_then(|trial| trial.progress).map(|last| last.steps);
+            advance.recent = session.recent_reports(study, advance.id, step, RECENT).await?;
+        }
     }
 }
 
@@ -96,20 +138,12 @@ impl Change for Advance {
             if measured.failure.is_none() && !measured.has_declared(blueprint) {
                 return Err(measured.lacks_declared(blueprint).into());
             }
-            let was_reported = self.recent.first().is_some_and(|report| report.step == step);
-            let is_repeat =
-                was_reported || trial.progress.as_ref().is_some_and(|last| last.step == step);
-            let last = trial.progress.get_or_insert_default();
-            last.steps += u64::from(!is_repeat);
-            limits::steps(last.steps)?;
-            // What remained was worked out for the step at which the trial was stopped.
-            if step == last.step || step > last.step && last.remaining.is_empty() {
-                (last.step, last.values) = (step, measured.finite.clone());
-            }
             let stopping = blueprint.definition.early_stopping;
             let has_diverged = measured.failure.is_some() && stopping.rule() != StoppingRule::None;
             stop |= has_diverged || self.is_behind(blueprint, step, &measured.finite);
-            draft.commit.reports.insert((self.id, step), measured.finite);
+            if self.take_in(&mut trial, step, &measured.finite)? {
+                draft.commit.reports.insert((self.id, step), measured.finite);
+            }
         }
         let trial = draft.put(trial);
         Ok(Reply::new(200, &Verdict { stop, state: trial.state, expires_at: trial.expires_at }))
@@ -117,6 +151,34 @@ impl Change for Advance {
 }
 
 impl Advance {
+    /// Notes a report in its trial, and says whether it goes into the curve.
+    ///
+    /// A trial that has ended takes only new steps, and keeps the last report that it had then. If it
+    /// had none, as one from elsewhere never has, its whole curve is still coming.
+    fn take_in(&self, trial: &mut Trial, step: u64, values: &Values) -> Result<bool, Refusal> {
+        let (has_ended, was_handed_out) =
+            (trial.state != State::Pending, trial.started_at.is_some());
+        let is_first = trial.progress.is_none();
+        let last = trial.progress.get_or_insert_default();
+        last.late |= is_first && has_ended && was_handed_out;
+        let follows_curve = !has_ended || !was_handed_out || last.late;
+        let is_furthest = is_first || (follows_curve && step > last.step);
+        let was_reported = self.recent.first().is_some_and(|report| report.step == step);
+        let is_repeat = !is_furthest && (was_reported || step == last.step);
+        if has_ended && is_repeat {
+            return Ok(false);
+        }
+        if has_ended && !is_furthest && self.steps_seen != Some(last.steps) {
+            return Err(Refusal::Replan { spoiled: None });
+        }
+        last.steps += u64::from(!is_repeat);
+        limits::steps(last.steps)?;
+        if is_furthest || step == last.step {
+            (last.step, last.values) = (step, values.clone());
+        }
+        Ok(true)
+    }
+
     /// With several objectives, only a trial that is behind on all that it reported.
     fn is_behind(&self, blueprint: &Blueprint, step: u64, values: &Values) -> bool {
         let earlier =

@@ -1,79 +1,109 @@
-//! Where a stopped trial was heading.
+//! Keeps at hand the curves of the latest completed trials, by which the core projects stopped ones.
 //!
-//! Its last value comes from early in a learning curve. Beside other trials' final values, that would
-//! show the model a cliff where there is none, so it is shifted by how far completed trials typically
-//! moved from the same step to their end.
+//! No projection is stored with a trial, so none depends on the order in which things were told.
 
-use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use super::draft::{Change, Draft, Needs, Refusal};
-use super::{Batch, Reply, Service};
-use crate::api::{Ending, Trial, Values};
+use asktell_core::{Curve, Curves};
+
+use super::{Blueprint, Live, Service};
+use crate::api::{Ending, Observation, State, Trial};
 use crate::error::Result;
+use crate::store::Session;
 
-/// A batch of observations, and what to expect of the trials that it stops.
-pub struct Projected {
-    batch: Batch,
-    remaining: Vec<(u64, Values)>,
+/// The curves as last read. Only a study with a stopped trial ever reads them.
+#[derive(Clone, Default)]
+pub struct Finishers {
+    pub curves: Arc<Curves>,
+    /// The id and revision of each curve's trial.
+    rows: Vec<(u64, i64)>,
+    /// Counts the changes that may bear on them.
+    changes: u64,
+    /// That count when they were read.
+    read_at: Option<u64>,
+}
+
+impl Finishers {
+    /// Takes note of a committed trial.
+    pub fn notice(&mut self, trial: &Trial) {
+        // Only a correction makes a trial cease to be completed.
+        self.changes += u64::from(trial.state == State::Completed || !trial.history.is_empty());
+    }
+
+    /// Reads only the curves that are new or have changed.
+    async fn read(
+        &mut self,
+        session: &mut Session,
+        study: i64,
+        blueprint: &Blueprint,
+    ) -> Result<()> {
+        let mut curves = Vec::new();
+        let rows = session.finishers(study).await?;
+        for row in &rows {
+            if let Some(place) = self.rows.iter().position(|known| known == row) {
+                curves.push(self.curves.0[place].clone());
+                continue;
+            }
+            let trial = session.trials_by_id(study, &[row.0]).await?.pop();
+            let ends = blueprint.by_metric(&trial.map(|trial| trial.values).unwrap_or_default());
+            let reports = session.thinned_reports(study, row.0).await?.into_iter();
+            let reports = reports.map(|report| (report.step, blueprint.by_metric(&report.values)));
+            curves.push(Arc::new(Curve::new(reports, ends)));
+        }
+        if rows != self.rows {
+            (self.rows, self.curves) = (rows, Arc::new(Curves(curves)));
+        }
+        self.read_at = Some(self.changes);
+        Ok(())
+    }
+}
+
+impl Live {
+    /// Brings the ledger's curves up to the rest of it, if a trial is stopped or `is_stopping`.
+    pub(super) async fn read_curves(&self, is_stopping: bool) -> Result<()> {
+        let ledger = self.ledger().await?;
+        let is_needed = is_stopping || ledger.head.tally.counts.stopped > 0;
+        if !is_needed || ledger.finishers.read_at == Some(ledger.finishers.changes) {
+            return Ok(());
+        }
+        let (study, blueprint) = (ledger.head.id, ledger.blueprint.clone());
+        let mut finishers = ledger.finishers.clone();
+        drop(ledger);
+        let read = async { finishers.read(&mut self.store.read().await?, study, &blueprint).await };
+        self.store.unless_abandoned(read).await??;
+        let mut ledger = self.ledger().await?;
+        // Meanwhile another call may have read later ones, or the ledger may have been replaced.
+        if Arc::ptr_eq(&ledger.blueprint, &blueprint)
+            && ledger.finishers.read_at < finishers.read_at
+        {
+            ledger.finishers = Finishers { changes: ledger.finishers.changes, ..finishers };
+        }
+        Ok(())
+    }
 }
 
 impl Service {
-    pub(super) async fn project(&self, name: &str, batch: Batch) -> Result<Projected> {
-        let stopped = batch.observations.iter().filter(|told| told.state == Some(Ending::Stopped));
-        let ids: Vec<_> = stopped.filter_map(|told| told.trial).collect();
-        let mut remaining = Vec::new();
-        if !ids.is_empty() {
-            let study = self.current(name).await?.head.id;
-            let (mut session, mut by_step) = (self.store.read().await?, HashMap::new());
-            for trial in session.trials_by_id(study, &ids).await? {
-                let Some(step) = trial.progress.map(|last| last.step) else { continue };
-                let typical = match by_step.remove(&step) {
-                    Some(known) => known,
-                    None => typical_change(&session.finishers_at(study, step).await?),
-                };
-                remaining.push((trial.id, typical.clone()));
-                by_step.insert(step, typical);
-            }
+    /// Reads what the reply to a write needs to show `remaining`. `ending` is the one that it states.
+    pub(super) async fn prepare_projection(
+        &self,
+        name: &str,
+        ending: Option<Ending>,
+    ) -> Result<()> {
+        let live = self.live(name);
+        live.writes.check_room()?;
+        live.refresh().await?;
+        live.read_curves(ending == Some(Ending::Stopped)).await
+    }
+
+    /// As [`Self::prepare_projection`], for observations. One that gives a value costs nothing.
+    pub(super) async fn prepare_projections(&self, name: &str, told: &[Observation]) -> Result<()> {
+        let keeps_state = |told: &Observation| {
+            told.state.is_none() && told.value.is_none() && told.values.is_empty()
+        };
+        let stop = told.iter().find_map(|told| told.state.filter(|&end| end == Ending::Stopped));
+        if stop.is_some() || told.iter().any(keeps_state) {
+            self.prepare_projection(name, stop).await?;
         }
-        Ok(Projected { batch, remaining })
-    }
-}
-
-/// The median change of each metric, from pairs of values at a step and at the end.
-fn typical_change(finishers: &[(Values, Values)]) -> Values {
-    let mut changes: BTreeMap<&String, Vec<f64>> = BTreeMap::new();
-    for (then, end) in finishers {
-        for (name, then) in then {
-            let change = end.get(name).map(|end| end - then).filter(|change| change.is_finite());
-            changes.entry(name).or_default().extend(change);
-        }
-    }
-    let median = |(name, mut changes): (&String, Vec<f64>)| {
-        changes.sort_by(f64::total_cmp);
-        let (low, high) =
-            (changes.get(changes.len().checked_sub(1)? / 2)?, changes[changes.len() / 2]);
-        Some((name.clone(), low.midpoint(high)))
-    };
-    changes.into_iter().filter_map(median).collect()
-}
-
-impl Change for Projected {
-    fn needs<'a>(&'a self, needs: &mut Needs<'a>) {
-        self.batch.needs(needs);
-    }
-
-    fn rows(&self) -> usize {
-        self.batch.rows()
-    }
-
-    fn apply(&self, draft: &mut Draft) -> Result<Reply, Refusal> {
-        for (id, remaining) in &self.remaining {
-            let mut trial = Trial::clone(draft.trial(*id)?);
-            if let Some(last) = trial.progress.as_mut().filter(|_| !trial.state.is_result()) {
-                last.remaining.clone_from(remaining);
-                draft.put(trial);
-            }
-        }
-        self.batch.apply(draft)
+        Ok(())
     }
 }

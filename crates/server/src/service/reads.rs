@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use futures_util::Stream;
 
-use super::{Blueprint, Service, blueprint};
+use super::blueprint::{self, Findings};
+use super::{Blueprint, Service, offload};
 use crate::api::{self, BestTrials, PageQuery, ReportPage, Study, Trial, TrialPage, TrialQuery};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -17,6 +18,7 @@ pub struct Current {
     pub head: Head,
     pub blueprint: Arc<Blueprint>,
     pub(super) store: Store,
+    findings: Findings,
 }
 
 impl Service {
@@ -24,10 +26,12 @@ impl Service {
         let live = self.live(name);
         live.writes.check_room()?;
         live.refresh().await?;
+        live.read_curves(false).await?;
         let ledger = live.ledger().await?;
         Ok(Current {
             head: ledger.head,
             blueprint: ledger.blueprint.clone(),
+            findings: ledger.findings(),
             store: self.store.clone(),
         })
     }
@@ -35,16 +39,19 @@ impl Service {
     pub async fn best(&self, name: &str) -> Result<BestTrials> {
         let (study, best, trusted) = self
             .with_model(name, |model| {
-                let (problem, history) = (model.problem(), &model.history);
+                let insight = model.insight();
+                let (curves, judgement) =
+                    (model.history.curves().clone(), insight.judgement().clone());
                 let study = Current {
                     head: model.head,
                     blueprint: model.blueprint.clone(),
+                    findings: Findings { curves, judgement },
                     store: self.store.clone(),
                 };
                 Ok((
                     study,
-                    asktell_core::best(problem, history),
-                    asktell_core::recommend(problem, history, &model.memory),
+                    asktell_core::best(model.problem(), &model.history),
+                    insight.recommend(),
                 ))
             })
             .await?;
@@ -125,7 +132,9 @@ impl Current {
     }
 
     fn annotate(&self, trials: &mut [Trial]) {
-        trials.iter_mut().for_each(|trial| self.blueprint.annotate(trial));
+        offload(trials.len(), || {
+            trials.iter_mut().for_each(|trial| self.blueprint.annotate(trial, &self.findings))
+        });
     }
 }
 

@@ -12,7 +12,9 @@ const RECENT: usize = 8;
 impl Case<'_> {
     /// The latest results share one spot and gain nothing, while much of the space is unknown.
     pub fn greed(&self) -> Option<ModelWarning> {
-        let (insight, points) = (self.insight, &self.report.leave_one_out.points);
+        let (insight, all) = (self.insight, self.report.leave_one_out.points.iter());
+        let points: &[HeldOut] =
+            &all.filter(|point| insight.is_legal(point.trial)).cloned().collect::<Vec<_>>();
         let (earlier, recent) = points.split_at_checked(points.len().checked_sub(RECENT)?)?;
         let spot = insight.encode([insight.point(recent[RECENT - 1].trial)]);
         let is_near = |point: &&HeldOut| {
@@ -62,7 +64,7 @@ impl Case<'_> {
         let is_settled =
             self.count() >= (3 * space.len() + 8).min(60) && self.report.leave_one_out.r2 > 0.5;
         let best =
-            insight.outlook.feasible().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
+            insight.outlook.contenders().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
         let Some((best, id)) = best.filter(|_| is_settled).and_then(|best| Some((best, best.id?)))
         else {
             return Vec::new();
