@@ -46,18 +46,27 @@ class Asktell:
         } | json.loads(os.environ.get("ASKTELL_STUDY", "{}"))
         if problem.outcomes:
             study["outcome_constraints"] = [f"{g} <= 0" for g in problem.outcomes]
+        if problem.blend:
+            study["constraints"] = [" + ".join(p["name"] for p in problem.parameters) + " == 1"]
         self.post("/v1/studies", study)
         self.path = f"/v1/studies/{study['name']}"
 
     def post(self, path: str, body: Document) -> Document:
-        self.connection.request(
-            "POST", path, json.dumps(body), {"content-type": "application/json"}
-        )
+        return self.call("POST", path, json.dumps(body))
+
+    def get(self, route: str) -> Document:
+        return self.call("GET", f"{self.path}/{route}")
+
+    def delete(self) -> None:
+        self.call("DELETE", self.path)
+
+    def call(self, method: str, path: str, body: str | None = None) -> Document:
+        self.connection.request(method, path, body, {"content-type": "application/json"})
         reply = self.connection.getresponse()
         text = reply.read()
         if reply.status >= 300:
             raise RuntimeError(f"{path}: {reply.status} {text[:300]!r}")
-        return dict(json.loads(text))
+        return dict(json.loads(text or "{}"))
 
     def ask(self, count: int) -> list[tuple[object, Point]]:
         trials = self.post(f"{self.path}/suggest", {"count": count})["trials"]

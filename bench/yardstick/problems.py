@@ -41,6 +41,7 @@ class Problem:
     batch: int = 1  # ask this many, then tell them all
     workers: int = 1  # keep this many pending, finish one at random
     tolerance: float | None = None  # regret below this is not worth telling apart
+    blend: bool = False  # the parameters are shares of a whole; the black box rescales them
     load: Callable[[], BlackBox] | None = None  # set where a data file defines the black box
 
     def loaded(self) -> Problem:
@@ -58,6 +59,13 @@ class Problem:
     def outcomes(self) -> list[str]:
         return [f"g{i}" for i in range(self.constraints)]
 
+    def draw(self, rng: np.random.Generator) -> Point:
+        """A legal point, uniform on each parameter's own scale."""
+        if self.blend:
+            shares = rng.dirichlet(np.ones(len(self.parameters))).tolist()
+            return {p["name"]: share for p, share in zip(self.parameters, shares, strict=True)}
+        return {p["name"]: draw_value(p, rng) for p in self.parameters}
+
     def score(self, history: list[Values]) -> float | None:
         """Best feasible noise-free result so far; None before the first feasible one."""
         rows = [
@@ -70,6 +78,18 @@ class Problem:
         if self.reference:
             return -float(moocore.hypervolume(np.array(rows), ref=self.reference))
         return min(r[0] for r in rows)
+
+
+def draw_value(parameter: Document, rng: np.random.Generator) -> Any:
+    if "values" in parameter:
+        return parameter["values"][rng.integers(len(parameter["values"]))]
+    whole = parameter["type"] == "int"
+    low, high = parameter["min"], parameter["max"] + whole
+    if parameter.get("scale") == "log":
+        value = low * (high / low) ** rng.random()
+    else:
+        value = rng.uniform(low, high)
+    return int(np.floor(value)) if whole else float(value)
 
 
 def box(low: Sequence[float], high: Sequence[float]) -> list[Document]:
@@ -141,6 +161,23 @@ def from_pymoo(
     return Problem(name, space, evaluate, budget, optimum, source.n_ieq_constr, **options)
 
 
+def data_file(name: str) -> Path:
+    folder = os.environ.get(DATA_VARIABLE)
+    if not folder or not Path(folder, name).is_file():
+        raise SystemExit(
+            f"a problem needs {name}: set {DATA_VARIABLE} to a folder that holds it (see "
+            "bench/README.md), or choose other problems with --only"
+        )
+    return Path(folder, name)
+
+
+def deferred(
+    name: str, load: Callable[[], BlackBox], budget: int, optimum: float, **options: Any
+) -> Problem:
+    """A problem that reads its files only in `loaded`, so that a report needs no data."""
+    return Problem(name, [], lambda p: load()[1](p), budget, optimum, load=load, **options)
+
+
 def measured(
     name: str,
     file: str,
@@ -149,18 +186,7 @@ def measured(
     optimum: float,
     **options: Any,
 ) -> Problem:
-    """A problem that reads its file only in `loaded`, so that a report needs no data."""
-
-    def load() -> BlackBox:
-        folder = os.environ.get(DATA_VARIABLE)
-        if not folder or not Path(folder, file).is_file():
-            raise SystemExit(
-                f"{name} needs {file}: set {DATA_VARIABLE} to a folder that holds it (see "
-                "bench/README.md), or choose other problems with --only"
-            )
-        return model(pd.read_csv(Path(folder, file)))
-
-    return Problem(name, [], lambda p: load()[1](p), budget, optimum, load=load, **options)
+    return deferred(name, lambda: model(pd.read_csv(data_file(file))), budget, optimum, **options)
 
 
 def reaction_table(table: pd.DataFrame) -> BlackBox:
@@ -264,3 +290,17 @@ def suite() -> list[Problem]:
         measured("crossed-barrel", "crossed_barrel.csv", emulated, 40, -39.8924, noise=2.0),
         Problem("svr-diabetes", svr_space, svr_diabetes, 40, 2916.6, tolerance=5.0),
     ]
+
+
+@cache
+def bowls() -> list[Problem]:
+    """Smooth problems with one optimum, where a study should stop long before its budget."""
+
+    def bowl(d: int, **options: Any) -> Problem:
+        centre, weights = np.linspace(0.25, 0.7, d), np.linspace(1, 3, d)
+        name = f"bowl{d}-noisy" if options else f"bowl{d}"
+        return plain(
+            name, lambda x: float(weights @ (x - centre) ** 2), [0] * d, [1] * d, 40, 0.0, **options
+        )
+
+    return [bowl(2), bowl(3), bowl(4), bowl(6), bowl(3, noise=0.01)]

@@ -5,32 +5,49 @@ from __future__ import annotations
 import argparse
 import json
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from optimizers import OPTIMIZERS
-from problems import Document, Point, Problem, Values, suite
+from optimizers import OPTIMIZERS, Optimizer
+from problems import Document, Point, Problem, Values
+from suites import SUITES, add_only, chosen
+
+
+@dataclass(frozen=True)
+class Step:
+    point: Point
+    truth: Values
+    told: Values  # with the problem's noise
+    ask_seconds: float
+
+
+def steps(optimizer: Optimizer, problem: Problem, seed: int) -> Iterator[Step]:
+    """Spends the problem's budget, and yields each result once it has been told."""
+    rng = np.random.default_rng(seed)
+    pending: list[tuple[object, Point]] = []
+    for done in range(problem.budget):
+        room = max(problem.batch, problem.workers) - len(pending)
+        wanted = min(room, problem.budget - done - len(pending))
+        started = time.perf_counter()
+        if wanted and (problem.workers > 1 or not pending):
+            pending += optimizer.ask(wanted)
+        seconds = time.perf_counter() - started
+        handle, point = pending.pop(rng.integers(len(pending)) if problem.workers > 1 else 0)
+        truth = problem.evaluate(point)
+        told = {k: v + problem.noise * rng.standard_normal() for k, v in truth.items()}
+        optimizer.tell(handle, told)
+        yield Step(point, truth, told, seconds)
 
 
 def run(name: str, problem: Problem, seed: int) -> Document:
-    rng = np.random.default_rng(seed)
-    optimizer = OPTIMIZERS[name](problem, seed)
-    pending: list[tuple[object, Point]] = []
     history: list[Values] = []
     curve, seconds = [], 0.0
-    while len(history) < problem.budget:
-        room = max(problem.batch, problem.workers) - len(pending)
-        wanted = min(room, problem.budget - len(history) - len(pending))
-        if wanted and (problem.workers > 1 or not pending):
-            started = time.perf_counter()
-            pending += optimizer.ask(wanted)
-            seconds += time.perf_counter() - started
-        handle, point = pending.pop(rng.integers(len(pending)) if problem.workers > 1 else 0)
-        truth = problem.evaluate(point)
-        history.append(truth)
+    for step in steps(OPTIMIZERS[name](problem, seed), problem, seed):
+        history.append(step.truth)
         curve.append(problem.score(history))
-        noisy = {k: v + problem.noise * rng.standard_normal() for k, v in truth.items()}
-        optimizer.tell(handle, noisy)
+        seconds += step.ask_seconds
     return {
         "optimizer": name,
         "problem": problem.name,
@@ -49,9 +66,10 @@ def main() -> None:
     parser.add_argument("optimizer", choices=OPTIMIZERS)
     parser.add_argument("file", type=Path, help="runs already in it are skipped")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--only", nargs="*", choices=[p.name for p in suite()], metavar="PROBLEM")
+    parser.add_argument("--suite", choices=SUITES, default="first")
+    add_only(parser)
     options = parser.parse_args()
-    problems = [p.loaded() for p in suite() if not options.only or p.name in options.only]
+    problems = chosen([options.suite], options.only)
     options.file.touch()
     for seed in range(options.seeds):
         for problem in problems:

@@ -7,8 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from problems import Array, Document, Problem, suite
+from problems import Array, Document, Problem
 from record import read
+from suites import SUITES
 
 Curves = dict[str, Array]  # optimizer -> regret after each evaluation
 
@@ -54,12 +55,12 @@ def compare(subject: str, table: dict[str, Curves]) -> dict[str, tuple[float, fl
     return summary
 
 
-def tabulate(subject: str, files: list[Path]) -> dict[str, Curves]:
+def tabulate(subject: str, suite: str, files: list[Path]) -> dict[str, Curves]:
     """The curves of each problem that the subject ran, from these files and the recorded ones."""
     recorded = (Path(__file__).parent / "results").glob("*.jsonl")
     paths = {path.resolve() for path in [*recorded, *files]}
     runs = [run for path in sorted(paths) for run in read(path)]
-    table = {p.name: regret_curves(p, runs) for p in suite()}
+    table = {p.name: regret_curves(p, runs) for p in SUITES[suite]()}
     if not any(subject in curves for curves in table.values()):
         raise SystemExit(f"no runs of {subject}: name a file from record.py, or another --subject")
     return {name: curves for name, curves in table.items() if subject in curves}
@@ -97,12 +98,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="runs besides those in results/")
     parser.add_argument("--subject", default="asktell")
+    parser.add_argument("--suite", choices=SUITES, default="first")
     parser.add_argument("--plot", type=Path, help="draw the convergence plots into this SVG or PNG")
     options = parser.parse_args()
     for path in options.files:
         if not path.is_file():
             parser.error(f"no such file: {path}")
-    table = tabulate(options.subject, options.files)
+    table = tabulate(options.subject, options.suite, options.files)
     print(regret_table(options.subject, table), summary_table(options.subject, table), sep="\n\n")
     if options.plot:
         from plot import draw  # matplotlib is slow to import
