@@ -27,22 +27,18 @@ export function decimalChoice() {
 }
 
 /**
- * A refused file's faults, with a button for each answer that would settle one.
+ * A refused file's faults, with a button for each answer that they offer to the first open question.
  * @param {ApiError} error
- * @param {URLSearchParams} answers Those already given.
  */
-function refusal({ message, errors, code }, answers) {
+function refusal({ message, errors }) {
   const faults =
     errors.length > 1 ? errors.map((each) => `${each.path}: ${each.message}`) : [message];
-  const isAsked = (/** @type {string} */ name) =>
-    name === "repeats"
-      ? code === "repeated_rows"
-      : faults.some((text) => text.includes(`${name}=`));
-  const [name, choices = {}] =
-    Object.entries(QUESTIONS).find(([name]) => isAsked(name) && !answers.has(name)) ?? [];
-  const buttons = Object.entries(choices).map(([value, label]) =>
-    h("button", { name, value }, label),
+  const offers = Object.entries(QUESTIONS).map(([name, choices]) =>
+    Object.entries(choices)
+      .filter(([value]) => faults.some((text) => text.includes(`${name}=${value}`)))
+      .map(([value, label]) => h("button", { name, value }, label)),
   );
+  const buttons = offers.find(({ length }) => length) ?? [];
   return notice(
     "bad",
     "Nothing of the file is stored.",
@@ -99,7 +95,7 @@ export function worksheetCard(feed) {
       return receipt(name, reply, before);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (error.status >= 400 && error.status < 500) return refusal(error, answers);
+      if (error.status >= 400 && error.status < 500) return refusal(error);
       return notice("bad", h("span", {}, error.message), h("button", {}, `Send ${name} again`));
     }
   }
