@@ -23,6 +23,7 @@ const PASSWORD: &str = "scram-sha-256";
 #[track_caller]
 fn compare(postgres: &OwnPostgres, cases: &[(&str, Outcome)]) {
     let database = &postgres.database;
+    let mut wrong = Vec::new();
     for &(case, outcome) in cases {
         let (variables, query): (Vec<_>, Vec<_>) =
             case.split_whitespace().partition(|word| word.starts_with(char::is_uppercase));
@@ -39,12 +40,15 @@ fn compare(postgres: &OwnPostgres, cases: &[(&str, Outcome)]) {
             assert_eq!(psql.status.success(), connects, "{case}: {psql:?}");
         }
         let refusal = database.refusal(&url, &environment);
-        println!("{case}: {refusal:?}");
-        match outcome {
-            BothConnect | ServiceConnects => assert_eq!(refusal, None, "{case}"),
-            BothRefuse(name) | OnlyPsqlConnects(name) => assert_refused(refusal, name),
-        }
+        let is_right = match outcome {
+            BothConnect | ServiceConnects => refusal.is_none(),
+            BothRefuse(name) | OnlyPsqlConnects(name) => {
+                refusal.as_ref().is_some_and(|said| said.contains(name))
+            }
+        };
+        wrong.extend((!is_right).then(|| format!("{case}: {refusal:?}")));
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 fn with_certificates() -> OwnPostgres {
