@@ -115,6 +115,16 @@ def test_a_table_has_every_trial(client, definition):
     assert table.loc[1, "started_at"].year > 2000
 
 
+def test_trials_say_when_they_do_not_count(study, definition):
+    rows = [(x, (x - 1) ** 2 + 0.01 * math.sin(900 * x)) for x in np.linspace(-2, 3, 30)]
+    study.observe_many({"parameters": {"x": x}, "value": loss} for x, loss in [(2.4, -60), *rows])
+    assert study.best_trial().set_aside == ["loss"]
+    assert study.to_dataframe().loc[1, "set_aside"] == ["loss"]
+    study.edit(parameters=[{**definition["parameters"][0], "min": 0}])
+    assert not study.get_trial(2).legal and study.get_trial(30).legal
+    assert not study.to_dataframe().loc[2, "legal"]
+
+
 def test_it_needs_only_the_standard_library():
     code = (
         "import sys; before = set(sys.modules); import asktell, asktell.optuna;"

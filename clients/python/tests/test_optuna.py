@@ -232,3 +232,36 @@ def test_ctrl_c_is_not_held_against_the_settings(client):
     with pytest.warns(asktell.AsktellWarning, match="1 failed trials become `abandoned`"):
         study = from_optuna(client, source)
     assert states(study) == ["completed", "completed", "abandoned", "completed"]
+
+
+def curve(trial):
+    """Every third trial is pruned, the first among them."""
+    x = line(trial)
+    for step in range(5):
+        trial.report((x - 0.3) ** 2 + 8 - 2 * step, step)
+        if trial.number % 3 == 0 and step == trial.number % 2:
+            raise optuna.TrialPruned
+    return (x - 0.3) ** 2
+
+
+def predictions(study):
+    return [each["value"]["mean"] for each in study.predict({"x": n / 10} for n in range(11))]
+
+
+def test_pruned_trials_give_the_model_that_telling_them_here_would(client):
+    source = searched(curve, 18)
+    imported = from_optuna(client, source, seed=1)
+    fields = {field: imported.data[field] for field in ("parameters", "objectives", "seed")}
+    native = client.create_study(fields, name=imported.name + "-native")
+    for old in source.trials:
+        native.queue(old.params)
+        (trial,) = native.suggest()
+        for step, value in old.intermediate_values.items():
+            trial.report(step, value)
+        trial.observe(old.value) if old.state.name == "COMPLETE" else trial.stop()
+    assert predictions(imported) == pytest.approx(predictions(native), abs=1e-3)
+    truth = [(n / 10 - 0.3) ** 2 for n in range(11)]
+    assert predictions(imported) == pytest.approx(truth, abs=0.05)
+
+    bare = from_optuna(client, source, name=imported.name + "-bare", progress=False)
+    assert predictions(bare) == pytest.approx(truth, abs=0.05)

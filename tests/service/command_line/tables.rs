@@ -32,6 +32,19 @@ fn prints_tables_and_json(database: &Database) {
 }
 
 #[test]
+fn marks_a_best_that_the_model_has_set_aside() {
+    let database = Database::sqlite();
+    let server = database.serve();
+    let study = server.create(json!({}));
+    let result = |x: f64| (json!({"x": x}), (x - 0.3).powi(2) + 0.002 * (900.0 * x).sin());
+    study.load([(json!({"x": 0.81}), -3.0)]);
+    study.load((0..30).map(|row| result(f64::from(row) / 29.0)));
+    let text = asktell(&database, &["best", "s"]).ok();
+    assert!(text.starts_with("trial  1\nloss   -3.0 (set aside)\n"), "{text}");
+    assert!(text.contains("contradict it") && text.contains("trusts this one most"), "{text}");
+}
+
+#[test]
 fn says_what_is_wrong_with_the_place() {
     let database = Database::sqlite();
     asktell(&database, &["studies"]).failed(1, "there is no database");

@@ -61,6 +61,22 @@ def is_whole(point: Json, parameters: list[Json]) -> bool:
     return all(each["name"] in point for each in parameters if applies(each))
 
 
+def strays(trial: Any) -> list[str]:
+    """The parameters with a value that their distribution lacks, as an enqueued one may have."""
+
+    def fits(value: Any, distribution: Any) -> bool:
+        if hasattr(distribution, "choices"):
+            return True
+        steps = (value - distribution.low) / distribution.step if distribution.step else 0
+        return bool(
+            distribution.low <= value <= distribution.high and abs(steps - round(steps)) < 1e-6
+        )
+
+    return [
+        name for name, each in trial.distributions.items() if not fits(trial.params[name], each)
+    ]
+
+
 def quoted(name: str) -> str:
     """A name as it stands in a rule."""
     return "`" + name.replace("`", "``") + "`"

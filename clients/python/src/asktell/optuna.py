@@ -137,12 +137,7 @@ def _check_best(source: Any, limits: list[str], stand_ins: Json, own: Json) -> N
     for trial in source.best_trials:
         constraints = {**stand_ins, **_constraints(trial)}
         unset = [name for name in limits if name not in constraints]
-        strays = [
-            name
-            for name, distribution in trial.distributions.items()
-            if hasattr(distribution, "low")
-            and not distribution.low <= trial.params[name] <= distribution.high
-        ]
+        strays = space.strays(trial)
         if not all(map(math.isfinite, [*trial.values, *constraints.values()])):
             fault = "has a value that is not finite; copy the study without it"
         elif unset and "outcome_constraints" not in own:
