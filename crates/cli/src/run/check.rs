@@ -36,7 +36,7 @@ pub fn run(
 
 fn proven(run: &Run, favourite: Option<u64>, gap: Option<&str>) -> Result<Option<Trial>, Failure> {
     let fits = |trial: &Trial| {
-        trial.state == State::Completed
+        matches!(trial.state, State::Completed | State::Stopped)
             && trial.legal
             && !trial.excluded
             && gap.is_none_or(|name| !trial.parameters.contains_key(name))

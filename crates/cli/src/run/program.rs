@@ -68,8 +68,9 @@ fn told_itself(run: &Run, trial: &Trial) -> Option<Ending> {
 }
 
 fn supervise(run: &Arc<Run>, trial: &Trial, mut child: Child) -> io::Result<Ending> {
-    let watch = Watch::start();
+    // Before all else: a run that is killed sooner leaves the program behind.
     run.guard.add(&child);
+    let watch = Watch::start();
     let (open, closed) = mpsc::channel();
     let output = Tail::follow(run, child.stdout.take().expect("it is piped"), OUTPUT, open.clone());
     let errors = Tail::follow(run, child.stderr.take().expect("it is piped"), ERRORS, open);

@@ -108,11 +108,12 @@ impl Scheduler {
             return !is_idle && self.deadline.is_none_or(|deadline| Instant::now() < deadline);
         }
         if self.suspects.are_alarming() {
-            let has_room = self.running < self.run.jobs && self.asking != Asking::Waiting;
+            // A success that is still on its way may be the one to check with.
+            let is_settled = self.delivering == 0 && self.asking != Asking::Waiting;
             if !self.suspects.has_command_worked() && !is_idle {
                 // One of them may become the success that a check needs.
                 self.run.display.say_once("Trial after trial fails; waiting for those that run.");
-            } else if has_room && !self.is_checking {
+            } else if is_settled && self.running < self.run.jobs && !self.is_checking {
                 self.check();
             }
         } else if is_idle && self.is_full && !self.suspects.is_empty() {
