@@ -26,6 +26,7 @@ mod outages;
 mod pressure;
 mod readme;
 mod released;
+mod settings;
 mod stopping;
 mod studies;
 mod suggesting;

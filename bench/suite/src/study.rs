@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use asktell_core::{
-    Ask, Call, Definition, History, Memory, Outcome, Point, Problem, Settings, Strategy, Suggestion,
+    Ask, Call, Definition, History, Outcome, Point, Problem, Settings, Strategy, Suggestion,
+    WarmStart,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,7 +16,7 @@ pub struct Study<'a> {
     task: &'a Task,
     problem: Problem,
     history: History,
-    memory: Memory,
+    memory: WarmStart,
     candidates: Option<Vec<Point>>,
     trials: u64,
     /// Time spent in `suggest`, and the number of calls.
@@ -58,7 +59,7 @@ impl<'a> Study<'a> {
     pub fn new(task: &'a Task, seed: u64, strategy: &Strategy) -> Result<Self, String> {
         let problem =
             Problem::new(&definition(task, seed, strategy)?).map_err(|error| error.to_string())?;
-        let (history, memory) = (History::new(&problem), Memory::default());
+        let (history, memory) = (History::new(&problem), WarmStart::default());
         let mut study = Self {
             task,
             problem,
@@ -92,6 +93,7 @@ impl<'a> Study<'a> {
             attempt: 0,
             issued: self.trials,
             also_pending: &[],
+            models: &Default::default(),
             out_of_time: &|| false,
         };
         let started = Instant::now();

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use asktell_core::{Ask, Call, Design, History, Memory, Outcome, Problem, Rng, suggest};
+use asktell_core::{Ask, Call, Design, History, Outcome, Problem, Rng, WarmStart, suggest};
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
@@ -49,13 +49,19 @@ fn measure(name: &str, count: usize, fields: Value, rules: Vec<String>, batch: u
     let design = time(|| region.design(Design::Sobol, 0, 0, 10, 10)) * 100.0;
     let sample = time(|| region.sample(rng, 200)) * 5.0;
     let snap = time(|| targets.iter().filter_map(|target| region.snap(target, rng)).count()) * 20.0;
-    let call =
-        Call { serial: 50, attempt: 0, issued: 50, also_pending: &[], out_of_time: &|| false };
+    let call = Call {
+        serial: 50,
+        attempt: 0,
+        issued: 50,
+        also_pending: &[],
+        models: &Default::default(),
+        out_of_time: &|| false,
+    };
     let ask = time(|| {
         suggest(
             &problem,
             &history,
-            &mut Memory::default(),
+            &mut WarmStart::default(),
             &[Ask { count: batch, ..Ask::default() }],
             &call,
         )

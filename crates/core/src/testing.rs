@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::surrogate::Outlook;
-use crate::{Ask, Call, History, Memory, Outcome, Point, Problem, Suggestion, suggest};
+use crate::model::FantasyModels;
+use crate::{
+    Ask, Call, History, ModelCache, Outcome, Point, Problem, Suggestion, WarmStart, suggest,
+};
 
 /// Panics unless `gradient` is that of `f` at `x`, by central differences.
 pub fn assert_gradient(
@@ -31,7 +33,8 @@ pub fn assert_gradient(
 pub struct Study {
     pub problem: Problem,
     pub history: History,
-    pub memory: Memory,
+    pub warm_start: WarmStart,
+    pub cache: ModelCache,
     serial: u64,
 }
 
@@ -45,7 +48,13 @@ impl Study {
             json!({"parameters": parameters, "objectives": [{"name": "y", "goal": "maximize"}]});
         definition.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         let problem = Problem::new(&serde_json::from_value(definition).unwrap()).unwrap();
-        Self { history: History::new(&problem), problem, memory: Memory::default(), serial: 0 }
+        Self {
+            history: History::new(&problem),
+            problem,
+            warm_start: WarmStart::default(),
+            cache: ModelCache::default(),
+            serial: 0,
+        }
     }
 
     pub fn ask(&mut self, count: usize) -> Vec<Suggestion> {
@@ -58,9 +67,12 @@ impl Study {
             attempt: 0,
             issued: self.serial,
             also_pending: &[],
+            models: &self.cache,
             out_of_time: &|| false,
         };
-        suggest(&self.problem, &self.history, &mut self.memory, &[ask], &call).remove(0).unwrap()
+        suggest(&self.problem, &self.history, &mut self.warm_start, &[ask], &call)
+            .remove(0)
+            .unwrap()
     }
 
     /// Adds a trial, and returns its id.
@@ -110,10 +122,12 @@ impl Study {
     }
 
     pub fn recommended(&self) -> Vec<(u64, Vec<Option<crate::Prediction>>)> {
-        crate::best::recommend(&self.outlook(), &self.history)
+        crate::insight::recommend(&self.models(), &self.history)
     }
 
-    pub fn outlook(&self) -> Outlook<'_> {
-        Outlook::fit(&self.problem, &self.history, &mut self.memory.clone())
+    pub fn models(&self) -> FantasyModels<'_> {
+        let fitted =
+            self.cache.fit(&self.problem, &self.history, &mut self.warm_start.clone(), &|| false);
+        FantasyModels::new(&self.problem, &self.history, fitted)
     }
 }

@@ -2,19 +2,19 @@
 
 use super::Term;
 use super::scores::Scored;
-use crate::gp::{Belief, Fit, Predictor};
-use crate::math::log_add;
-use crate::surrogate::Surrogate;
+use crate::gp::{FittedGp, Gaussian, Predictor};
+use crate::model::Ensemble;
+use crate::numerics::log_add;
 
 pub struct Pointwise<'a, F> {
     members: Vec<(Predictor<'a>, F)>,
     scores: Vec<Scored>,
 }
 
-impl<'a, F: Fn(Belief) -> Scored + 'a> Pointwise<'a, F> {
+impl<'a, F: Fn(Gaussian) -> Scored + 'a> Pointwise<'a, F> {
     /// Each member has its own scale, so `score_for` makes a score for each.
-    pub fn boxed(surrogate: &'a Surrogate, score_for: impl Fn(&Fit) -> F) -> Box<dyn Term + 'a> {
-        let members = surrogate
+    pub fn boxed(ensemble: &'a Ensemble, score_for: impl Fn(&FittedGp) -> F) -> Box<dyn Term + 'a> {
+        let members = ensemble
             .members
             .iter()
             .map(|member| (member.posterior().predictor(), score_for(&member.fit)));
@@ -22,10 +22,10 @@ impl<'a, F: Fn(Belief) -> Scored + 'a> Pointwise<'a, F> {
     }
 }
 
-impl<F: Fn(Belief) -> Scored> Term for Pointwise<'_, F> {
+impl<F: Fn(Gaussian) -> Scored> Term for Pointwise<'_, F> {
     fn add_values(&mut self, features: &[f64], totals: &mut [f64]) {
         let (mut beliefs, mut sums) =
-            (vec![Belief::default(); totals.len()], vec![f64::NEG_INFINITY; totals.len()]);
+            (vec![Gaussian::default(); totals.len()], vec![f64::NEG_INFINITY; totals.len()]);
         for (predictor, score) in &mut self.members {
             predictor.beliefs(features, &mut beliefs);
             sums.iter_mut()
@@ -46,12 +46,7 @@ impl<F: Fn(Belief) -> Scored> Term for Pointwise<'_, F> {
         for ((predictor, _), scored) in self.members.iter_mut().zip(&self.scores) {
             let share = (scored.value - sum).exp();
             if share * (scored.by_mean.abs() + scored.by_sd.abs()) > 1e-12 {
-                predictor.pull_back(
-                    features,
-                    share * scored.by_mean,
-                    share * scored.by_sd,
-                    gradient,
-                );
+                predictor.vjp(features, share * scored.by_mean, share * scored.by_sd, gradient);
             }
         }
         sum - (self.members.len() as f64).ln()

@@ -7,16 +7,17 @@ use std::f64::consts::TAU;
 
 use rand::RngExt;
 
-use super::average::{Average, Opinion};
-use super::scores::{Scored, log_improvement, log_within};
-use super::{Aim, Sum, Term};
+use super::analytic::Single;
+use super::average::{Average, MemberTerm};
+use super::scores::{Scored, log_ei, log_within};
+use super::{AcquisitionContext, Gain, Sum, Terms};
 use crate::Rng;
-use crate::gp::{Belief, Joint};
-use crate::math::simd::{dot, padded};
-use crate::math::triangle::Triangle;
-use crate::math::vectors::add_scaled;
+use crate::gp::{Gaussian, Joint};
+use crate::model::{Ensemble, Member};
+use crate::numerics::cholesky::InverseCholesky;
+use crate::numerics::simd::{dot, padded};
+use crate::numerics::vectors::add_scaled;
 use crate::space::Surface;
-use crate::surrogate::{Member, Surrogate};
 
 const SAMPLES: usize = 128;
 
@@ -46,7 +47,7 @@ impl Numbers {
 struct Sampled<'a> {
     joint: Joint<'a>,
     /// The inverse factor of the other points' covariance.
-    factor: Triangle,
+    factor: InverseCholesky,
     /// By other point, the standard normals behind its samples.
     normals: Vec<Vec<f64>>,
     /// At the point last considered: its whitened covariances, its mean in each sample, and its
@@ -62,7 +63,7 @@ impl<'a> Sampled<'a> {
     fn new(member: &'a Member, samples: usize) -> Self {
         Self {
             joint: member.posterior().joint(),
-            factor: Triangle::zeros(0),
+            factor: InverseCholesky::zeros(0),
             normals: Vec::new(),
             loadings: Vec::new(),
             means: vec![0.0; padded(samples)],
@@ -73,7 +74,7 @@ impl<'a> Sampled<'a> {
     }
 
     fn consider(&mut self, features: &[f64]) {
-        let Belief { mean, sd } = self.joint.belief(features);
+        let Gaussian { mean, sd } = self.joint.belief(features);
         self.factor.apply(&self.joint.covariances, &mut self.loadings);
         self.means.fill(mean);
         for (normals, loading) in self.normals.iter().zip(&self.loadings) {
@@ -83,8 +84,8 @@ impl<'a> Sampled<'a> {
         self.sds = (sd, remaining.max(1e-6 * sd * sd).sqrt());
     }
 
-    fn belief(&self, sample: usize) -> Belief {
-        Belief { mean: self.means[sample], sd: self.sds.1 }
+    fn belief(&self, sample: usize) -> Gaussian {
+        Gaussian { mean: self.means[sample], sd: self.sds.1 }
     }
 
     /// Adds another point, and returns its value in each sample.
@@ -99,7 +100,7 @@ impl<'a> Sampled<'a> {
         values
     }
 
-    fn pull_back(&mut self, features: &[f64], gradient: &mut [f64]) {
+    fn vjp(&mut self, features: &[f64], gradient: &mut [f64]) {
         let ((before, after), mut by_loadings) = (self.sds, vec![0.0; self.loadings.len()]);
         for (j, normals) in self.normals.iter().enumerate() {
             by_loadings[j] = dot(normals, &self.by_means) - self.by_sd * self.loadings[j] / after;
@@ -107,7 +108,7 @@ impl<'a> Sampled<'a> {
         let mut by_covariances = vec![0.0; by_loadings.len()];
         self.factor.apply_transposed(&by_loadings, &mut by_covariances);
         let by_belief = (self.by_means.iter().sum(), self.by_sd * before / after);
-        self.joint.pull_back(features, by_belief, &by_covariances, gradient);
+        self.joint.vjp(features, by_belief, &by_covariances, gradient);
     }
 }
 
@@ -122,12 +123,12 @@ struct World<'a> {
     scores: Vec<Scored>,
 }
 
-impl Opinion for World<'_> {
+impl MemberTerm for World<'_> {
     fn log_value(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
         self.models.iter_mut().for_each(|model| model.consider(features));
         self.scores.clear();
         for (sample, level) in self.levels.iter().enumerate() {
-            self.scores.push(log_improvement(self.models[0].belief(sample), *level));
+            self.scores.push(log_ei(self.models[0].belief(sample), *level));
             for (model, (low, high)) in self.models[1..].iter().zip(&self.limits) {
                 self.scores.push(log_within(model.belief(sample), *low, *high));
             }
@@ -148,34 +149,33 @@ impl Opinion for World<'_> {
                 *by_mean = gain / total * scores[index].by_mean;
                 model.by_sd += gain / total * scores[index].by_sd;
             }
-            model.pull_back(features, gradient);
+            model.vjp(features, gradient);
         }
         value
     }
 }
 
-impl<'a> Aim<'a> {
+impl<'a> AcquisitionContext<'a> {
     /// The gain over `best` and over the pending points that the models have not taken in.
-    pub fn batch_improvement(&self, surrogate: &'a Surrogate, best: f64, rng: &mut Rng) -> Sum<'a> {
+    pub(super) fn qei(&self, (ensemble, best): Single<'a>, rng: &mut Rng) -> Gain<'a> {
         let (others, limits) = (self.penalized, self.limits());
-        let worlds = surrogate.members.len();
+        let worlds = ensemble.members.len();
         let count = padded(SAMPLES / worlds);
         let mut log_successes = vec![0.0; others.len()];
         if !others.is_empty() {
-            Sum(self.successes()).values(&others.concat(), &mut log_successes);
+            Sum(self.success()).values(&others.concat(), &mut log_successes);
         }
         let world = |index: usize| {
             let mut numbers = Numbers { seed: rng.random(), used: 0, count };
-            let member =
-                |surrogate: &'a Surrogate| &surrogate.members[index % surrogate.members.len()];
-            let mut models = vec![Sampled::new(member(surrogate), count)];
+            let member = |ensemble: &'a Ensemble| &ensemble.members[index % ensemble.members.len()];
+            let mut models = vec![Sampled::new(member(ensemble), count)];
             models.extend(limits.iter().map(|limit| Sampled::new(member(limit.0), count)));
-            let scaled = |&(surrogate, low, high): &(&'a Surrogate, f64, f64)| {
-                let warp = member(surrogate).fit.warp;
+            let scaled = |&(ensemble, low, high): &(&'a Ensemble, f64, f64)| {
+                let warp = member(ensemble).fit.warp;
                 (warp.forward(low), warp.forward(high))
             };
             let limits: Vec<(f64, f64)> = limits.iter().map(scaled).collect();
-            let level = member(surrogate).fit.warp.forward(best) + self.plan.xi;
+            let level = member(ensemble).fit.warp.forward(best) + self.plan.xi;
             let mut levels = vec![level; if others.is_empty() { 1 } else { count }];
             for (other, log_success) in others.iter().zip(&log_successes) {
                 let values: Vec<Vec<f64>> =
@@ -191,9 +191,7 @@ impl<'a> Aim<'a> {
             }
             World { models, limits, levels, scores: Vec::new() }
         };
-        let mut terms: Vec<Box<dyn Term + 'a>> =
-            vec![Box::new(Average((0..worlds).map(world).collect()))];
-        terms.extend(self.successes());
-        Sum(terms)
+        let terms: Terms = vec![Box::new(Average((0..worlds).map(world).collect()))];
+        Gain { terms, covers_limits: true, covers_pending: true }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::{Add, Mul};
 
-use crate::gp::Belief;
-use crate::math::normal::{log_cdf, log_excess};
+use crate::gp::Gaussian;
+use crate::numerics::normal::{log_cdf, log_excess};
 
 /// A value with its derivatives in a belief's mean and standard deviation.
 #[derive(Debug, Clone, Copy, Default)]
@@ -36,14 +36,14 @@ impl Mul<f64> for Scored {
 }
 
 /// Expected improvement over `level`.
-pub fn log_improvement(Belief { mean, sd }: Belief, level: f64) -> Scored {
+pub fn log_ei(Gaussian { mean, sd }: Gaussian, level: f64) -> Scored {
     let z = (mean - level) / sd;
     let (value, slope) = log_excess(z);
     Scored { value: value + sd.ln(), by_mean: slope / sd, by_sd: (1.0 - z * slope) / sd }
 }
 
 /// 1 − √(ν / (ν + σ²)) for noise ν: near zero where another result would add little (Huang et al., 2006).
-pub fn log_worth_measuring(Belief { sd, .. }: Belief, noise: f64) -> Scored {
+pub fn log_aei_factor(Gaussian { sd, .. }: Gaussian, noise: f64) -> Scored {
     let total = noise + sd * sd;
     let unexplained = (noise / total).sqrt();
     let value = (sd * sd / (total * (1.0 + unexplained))).ln();
@@ -51,7 +51,7 @@ pub fn log_worth_measuring(Belief { sd, .. }: Belief, noise: f64) -> Scored {
 }
 
 /// The chance of lying between `low` and `high`, either of which may be infinite.
-pub fn log_within(Belief { mean, sd }: Belief, low: f64, high: f64) -> Scored {
+pub fn log_within(Gaussian { mean, sd }: Gaussian, low: f64, high: f64) -> Scored {
     // Φ(outer) − Φ(inner), mirrored so that it is a difference of lower tails.
     let side = if high - mean < mean - low { -1.0 } else { 1.0 };
     let (near, far) = if side < 0.0 { (high, low) } else { (low, high) };
@@ -74,27 +74,27 @@ pub fn log_within(Belief { mean, sd }: Belief, low: f64, high: f64) -> Scored {
 }
 
 /// The chance that a result, noise included, lies above `level`.
-pub fn log_measured_above(belief: Belief, level: f64, noise: f64) -> Scored {
+pub fn log_measured_above(belief: Gaussian, level: f64, noise: f64) -> Scored {
     let sd = (belief.sd * belief.sd + noise).sqrt();
-    let scored = log_within(Belief { sd, ..belief }, level, f64::INFINITY);
+    let scored = log_within(Gaussian { sd, ..belief }, level, f64::INFINITY);
     Scored { by_sd: scored.by_sd * belief.sd / sd, ..scored }
 }
 
 /// The upper confidence bound's lead over `level`, made positive by a softplus. That keeps its
 /// ranking of points, and lets chances multiply it.
-pub fn log_upper_bound(Belief { mean, sd }: Belief, level: f64, kappa: f64) -> Scored {
+pub fn log_upper_bound(Gaussian { mean, sd }: Gaussian, level: f64, kappa: f64) -> Scored {
     const SOFTNESS: f64 = 0.05;
     let lead = (mean + kappa * sd - level) / SOFTNESS;
     let (value, slope) = if lead < -30.0 {
         (lead, 1.0)
     } else {
-        let softplus = crate::math::log_add(lead, 0.0);
+        let softplus = crate::numerics::log_add(lead, 0.0);
         (softplus.ln(), 1.0 / (softplus * (1.0 + (-lead).exp())))
     };
     Scored { value, by_mean: slope / SOFTNESS, by_sd: kappa * slope / SOFTNESS }
 }
 
-pub fn log_sd(Belief { sd, .. }: Belief) -> Scored {
+pub fn log_sd(Gaussian { sd, .. }: Gaussian) -> Scored {
     Scored { value: sd.ln(), by_mean: 0.0, by_sd: sd.recip() }
 }
 

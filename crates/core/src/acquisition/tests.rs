@@ -2,9 +2,12 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
+use super::ehvi::Ehvi;
 use super::*;
 use crate::Rng;
-use crate::gp::Belief;
+use crate::gp::Gaussian;
+use crate::numerics::pareto;
+use crate::space::Surface;
 use crate::testing::{Study, assert_gradient};
 
 fn metrics(x: &[f64]) -> Vec<f64> {
@@ -29,8 +32,14 @@ fn study(fields: Value) -> Study {
     study
 }
 
-fn aim<'a>(outlook: &'a Outlook, penalized: &'a [Vec<f64>]) -> Aim<'a> {
-    Aim { outlook, plan: outlook.problem.plan(), scalarized: None, penalized, progress: 0.0 }
+fn context<'a>(models: &'a FantasyModels, penalized: &'a [Vec<f64>]) -> AcquisitionContext<'a> {
+    AcquisitionContext {
+        models,
+        plan: models.problem.plan(),
+        scalarized: None,
+        penalized,
+        progress: 0.0,
+    }
 }
 
 fn several_objectives() -> Value {
@@ -54,9 +63,9 @@ fn every_acquisition_has_its_gradient_and_one_value() {
     ];
     for fields in cases {
         let (study, pending) = (study(fields), [vec![0.3, 0.4]]);
-        let mut outlook = study.outlook();
-        outlook.expect(vec![0.8, 0.1], false);
-        let mut surface = aim(&outlook, &pending).acquisition();
+        let mut models = study.models();
+        models.fantasize(vec![0.8, 0.1], false);
+        let mut surface = context(&models, &pending).acquisition(&mut Rng::seed_from_u64(0));
         for x in [[0.35, 0.42], [0.05, 0.6], [0.7, 0.7]] {
             let (mut gradient, mut screened) = ([0.0; 2], [0.0]);
             let value = surface.value_and_gradient(&x, &mut gradient);
@@ -69,17 +78,14 @@ fn every_acquisition_has_its_gradient_and_one_value() {
 
 #[test]
 fn scores_agree_with_numerical_integration() {
-    let belief = Belief { mean: 0.3, sd: 0.7 };
+    let belief = Gaussian { mean: 0.3, sd: 0.7 };
     let mean_of = |f: &dyn Fn(f64) -> f64| {
         let grid = (0..200_000).map(|i| (f64::from(i) + 0.5) * 1e-4 - 10.0);
-        grid.map(|z| 1e-4 * crate::math::normal::pdf(z) * f(belief.mean + z * belief.sd))
+        grid.map(|z| 1e-4 * crate::numerics::normal::pdf(z) * f(belief.mean + z * belief.sd))
             .sum::<f64>()
             .ln()
     };
-    assert!(
-        (scores::log_improvement(belief, 1.0).value - mean_of(&|y| (y - 1.0).max(0.0))).abs()
-            < 1e-6
-    );
+    assert!((scores::log_ei(belief, 1.0).value - mean_of(&|y| (y - 1.0).max(0.0))).abs() < 1e-6);
     for (low, high) in
         [(1.0, f64::INFINITY), (f64::NEG_INFINITY, -0.4), (-0.4, 1.7), (2.4, 3.1), (-2.5, -1.8)]
     {
@@ -94,17 +100,16 @@ fn scores_agree_with_numerical_integration() {
 #[test]
 fn hypervolume_improvement_agrees_with_sampling() {
     let study = study(json!({"objectives": several_objectives()}));
-    let (outlook, mut rng) = (study.outlook(), Rng::seed_from_u64(1));
-    let front: Vec<Vec<f64>> =
-        outlook.feasible().map(|standing| standing.utilities.clone()).collect();
-    let reference = crate::best::reference(&study.problem, &[0, 1, 2], &front);
+    let (models, mut rng) = (study.models(), Rng::seed_from_u64(1));
+    let front: Vec<Vec<f64>> = models.feasible().map(|known| known.utilities.clone()).collect();
+    let reference = crate::study::reference(&study.problem, &[0, 1, 2], &front);
     let fits: Vec<_> =
-        outlook.metrics.iter().flatten().map(|surrogate| &surrogate.members[0].fit).collect();
+        models.metrics.iter().flatten().map(|ensemble| &ensemble.members[0].fit).collect();
     let unit: f64 =
         fits.iter().zip(&reference).map(|(fit, level)| fit.warp.stretch(*level)).product();
     let before = pareto::hypervolume(&front, &reference);
     for x in [[0.3, 0.05], [0.1, 0.6]] {
-        let beliefs: Vec<Belief> =
+        let beliefs: Vec<Gaussian> =
             fits.iter().map(|fit| fit.posterior.predictor().belief(&x)).collect();
         let mut draw = |j: usize| {
             let value = fits[j]
@@ -119,7 +124,7 @@ fn hypervolume_improvement_agrees_with_sampling() {
             ) - before
         };
         let sampled = (0..5000).map(gain).sum::<f64>() / 5000.0;
-        let exact = unit * Hypervolume::new(&outlook, &front).add_gradient(&x, &mut [0.0; 2]).exp();
+        let exact = unit * Ehvi::new(&models, &front).add_gradient(&x, &mut [0.0; 2]).exp();
         assert!((exact / sampled - 1.0).abs() < 0.1, "{exact} against {sampled}");
     }
 }

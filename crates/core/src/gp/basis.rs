@@ -1,6 +1,6 @@
 //! Random features of any kernel: functions φ with φ(x)·φ(x′) = k(x, x′) on average.
 //!
-//! A radial kernel gives waves with frequencies from its spectrum (Rahimi and Recht, 2007), and a
+//! A stationary kernel gives waves with frequencies from its spectrum (Rahimi and Recht, 2007), and a
 //! trend gives quadratics. Independent features add and multiply as their kernels do.
 
 use std::f64::consts::TAU;
@@ -8,11 +8,11 @@ use std::f64::consts::TAU;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::trend::MEAN_SQUARE;
-use super::{Kernel, Radial, Shape, Trend};
+use super::kernel::MEAN_SQUARE;
+use super::{Kernel, Quadratic, Shape, Stationary};
 use crate::Rng;
-use crate::math::simd::{dot, padded};
-use crate::math::vectors::{add_scaled, cosines};
+use crate::numerics::simd::{dot, padded};
+use crate::numerics::vectors::{add_scaled, cosines};
 
 /// The terms of a sum each get features of their own, so that a weak one is not drowned.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Basis {
         let needs = |term: &Kernel| match term {
             Kernel::Linear => Some(width),
             // Twice as many as there are monomials.
-            Kernel::Trend(Trend { coordinates, .. }) => {
+            Kernel::Quadratic(Quadratic { coordinates, .. }) => {
                 Some(padded(((coordinates.len() + 1) * (coordinates.len() + 2)).min(count / 4)))
             }
             _ => None,
@@ -86,7 +86,7 @@ fn terms(kernel: &Kernel) -> Vec<&Kernel> {
 /// Random functions whose covariances average to a kernel.
 #[derive(Debug)]
 enum Features {
-    Waves(Waves),
+    FourierFeatures(FourierFeatures),
     Quadratics(Vec<Monomials>),
     Coordinates,
     Sum(Vec<Features>),
@@ -101,8 +101,10 @@ impl Features {
         match kernel {
             Kernel::Sum(parts) => Self::Sum(each(parts)),
             Kernel::Product(parts) => Self::Product(each(parts)),
-            Kernel::Radial(radial) => Self::Waves(Waves::new(radial, weights, count, rng)),
-            Kernel::Trend(trend) => Self::Quadratics(quadratics(trend, weights, count, rng)),
+            Kernel::Stationary(stationary) => {
+                Self::FourierFeatures(FourierFeatures::new(stationary, weights, count, rng))
+            }
+            Kernel::Quadratic(trend) => Self::Quadratics(quadratics(trend, weights, count, rng)),
             Kernel::Linear => Self::Coordinates,
         }
     }
@@ -116,7 +118,7 @@ impl Features {
     fn forward(&self, x: &[f64], out: &mut [f64]) {
         let count = out.len();
         match self {
-            Self::Waves(waves) => {
+            Self::FourierFeatures(waves) => {
                 waves.turns(x, out);
                 cosines(out, waves.amplitude);
             }
@@ -146,7 +148,7 @@ impl Features {
     fn backward(&self, x: &[f64], mut pull: Vec<f64>, gradient: &mut [f64]) {
         let count = pull.len();
         match self {
-            Self::Waves(waves) => {
+            Self::FourierFeatures(waves) => {
                 // The slope of a cosine is the cosine a quarter turn on.
                 let mut slopes = vec![0.0; count];
                 waves.turns(x, &mut slopes);
@@ -201,7 +203,7 @@ fn normals(count: usize, sd: f64, rng: &mut Rng) -> Vec<f64> {
 
 /// Angles are in turns.
 #[derive(Debug)]
-struct Waves {
+struct FourierFeatures {
     amplitude: f64,
     phases: Vec<f64>,
     /// A Matérn kernel is a mixture of RBF kernels: how much each wave's one is sharpened.
@@ -213,9 +215,9 @@ struct Waves {
     categories: Vec<(usize, f64, u64)>,
 }
 
-impl Waves {
-    fn new(radial: &Radial, weights: &[f64], count: usize, rng: &mut Rng) -> Self {
-        let freedom = match radial.shape {
+impl FourierFeatures {
+    fn new(stationary: &Stationary, weights: &[f64], count: usize, rng: &mut Rng) -> Self {
+        let freedom = match stationary.shape {
             Shape::Rbf => None,
             Shape::Matern32 => Some(3),
             Shape::Matern52 => Some(5),
@@ -223,12 +225,12 @@ impl Waves {
         let sharpness = |_| {
             freedom.map_or(1.0, |freedom| {
                 let chi = normals(freedom, 1.0, rng);
-                (freedom as f64 / crate::math::dot(&chi, &chi)).sqrt()
+                (freedom as f64 / crate::numerics::dot(&chi, &chi)).sqrt()
             })
         };
         let sharpnesses: Vec<f64> = (0..count).map(sharpness).collect();
         let (mut frequencies, mut categories) = (Vec::new(), Vec::new());
-        for axis in &radial.axes {
+        for axis in &stationary.axes {
             let spread = weights[axis.weight].sqrt() / TAU;
             if axis.categorical {
                 categories.push((axis.coordinate, spread * 0.5f64.sqrt(), rng.random()));
@@ -239,7 +241,7 @@ impl Waves {
             }
         }
         Self {
-            amplitude: (2.0 * weights[radial.variance]).sqrt(),
+            amplitude: (2.0 * weights[stationary.variance]).sqrt(),
             phases: (0..count).map(|_| rng.random()).collect(),
             sharpnesses,
             frequencies,
@@ -270,7 +272,7 @@ struct Monomials {
     factors: [Vec<f64>; 2],
 }
 
-fn quadratics(trend: &Trend, weights: &[f64], count: usize, rng: &mut Rng) -> Vec<Monomials> {
+fn quadratics(trend: &Quadratic, weights: &[f64], count: usize, rng: &mut Rng) -> Vec<Monomials> {
     let [slope, bowl, curvature, product] = trend.factors(weights).map(f64::sqrt);
     let bowls = normals(count, bowl, rng);
     let monomials = |&coordinate: &usize| {

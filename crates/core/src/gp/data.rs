@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::math::{quantile, sorted};
+use crate::numerics::{quantile, sorted};
 
 /// Where a metric's values matter most.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,7 +46,7 @@ impl Data {
             Focus::Best => largest(&values),
             Focus::Limit(pivot) | Focus::Target(pivot) => pivot,
         };
-        tame(&mut values, pivot);
+        winsorize(&mut values, pivot);
         let top = largest(&values);
         let range = values.iter().map(|value| top - value).fold(0.0, f64::max);
         if range < f64::MIN_POSITIVE {
@@ -93,7 +93,7 @@ impl Data {
 
 /// Pulls in values that lie absurdly further from the pivot than all the rest, such as a penalty of
 /// 1e50, which would leave the others no resolution. The order of the values is kept.
-fn tame(values: &mut [f64], pivot: f64) {
+fn winsorize(values: &mut [f64], pivot: f64) {
     const ABSURD: f64 = 1e3;
     const KEPT: f64 = 3.0;
     let mut distances = sorted(values.iter().map(|value| (value - pivot).abs()));
@@ -134,15 +134,15 @@ mod tests {
     #[test]
     fn absurd_values_are_pulled_in_and_keep_their_order() {
         let mut values = [-1.0, -1.5, -1.2, -2.0, -1.1, -1.7, -1e50, -1e300];
-        tame(&mut values, -1.0);
+        winsorize(&mut values, -1.0);
         assert_eq!(values[..6], [-1.0, -1.5, -1.2, -2.0, -1.1, -1.7]);
         assert!(-2.0 > values[6] && values[6] > values[7] && values[7] > -6.0, "{values:?}");
     }
 
     #[test]
-    fn a_tamed_value_stays_on_its_side_of_a_limit() {
+    fn a_winsorized_value_stays_on_its_side_of_a_limit() {
         let mut values = [100.0, 101.0, 100.5, -1e12];
-        tame(&mut values, 0.0);
+        winsorize(&mut values, 0.0);
         assert!((-400.0..0.0).contains(&values[3]), "{values:?}");
     }
 

@@ -8,27 +8,27 @@ use std::sync::Arc;
 use super::basis::Basis;
 use super::kernel::Gradient;
 use super::points::Points;
-use super::posterior::Support;
-use super::{Data, Fit, InputMap, Kernel, Model};
+use super::posterior::InducingPoints;
+use super::{Data, FittedGp, GpPrior, InputTransform, Kernel};
 use crate::Rng;
 
 const FEATURES: usize = 512;
 
 /// Extends a fit of some results to all. `None` if time runs out, or if no usable model results.
 pub fn fit_random_features(
-    sampled: &Fit,
+    sampled: &FittedGp,
     data: &Data,
     rng: &mut Rng,
     out_of_time: &dyn Fn() -> bool,
-) -> Option<Fit> {
+) -> Option<FittedGp> {
     let (model, theta) = (sampled.posterior.model(), sampled.posterior.theta());
     let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
     let basis = Basis::new(&model.kernel, &weights, model.latent_width(data.width), FEATURES, rng);
     let points = Points::units(basis.count());
     let map = Box::new(Fourier { model: Arc::clone(model), basis });
-    let linear = Model { kernel: Kernel::Linear, map: Some(map), hypers: model.hypers.clone() };
+    let linear = GpPrior { kernel: Kernel::Linear, map: Some(map), hypers: model.hypers.clone() };
     let (model, theta) = (Arc::new(linear), theta.to_vec());
-    Support { model, theta, points, factor: None, least_noise: 1e-6 }.fit(
+    InducingPoints { model, theta, points, factor: None, least_noise: 1e-6 }.fit(
         sampled,
         data,
         out_of_time,
@@ -38,7 +38,7 @@ pub fn fit_random_features(
 /// A model's own input map, then its kernel's features. They are drawn for one θ and stay fixed.
 #[derive(Debug)]
 struct Fourier {
-    model: Arc<Model>,
+    model: Arc<GpPrior>,
     basis: Basis,
 }
 
@@ -50,7 +50,7 @@ impl Fourier {
     }
 }
 
-impl InputMap for Fourier {
+impl InputTransform for Fourier {
     fn width(&self) -> usize {
         self.basis.count()
     }

@@ -13,31 +13,26 @@
 
 mod basis;
 mod data;
-mod evidence;
 mod fourier;
+mod input_transform;
 mod kernel;
-mod linear;
-mod map;
-mod model;
+mod marginal_likelihood;
 mod network;
+mod outcome_transform;
 mod points;
 mod posterior;
-mod radial;
+mod prior;
 mod sparse;
 #[cfg(test)]
 pub(crate) mod tests;
-mod trend;
-mod warp;
 
 pub use data::{Data, Focus};
-pub use evidence::{Evidence, Fit};
 pub use fourier::fit_random_features;
-pub use kernel::{Gradient, Kernel};
-pub use map::{InputMap, Shear};
-pub use model::{Hyper, Model, Prior};
+pub use input_transform::{InputTransform, LinearInputTransform};
+pub use kernel::{Axis, Gradient, Kernel, Quadratic, Shape, Stationary};
+pub use marginal_likelihood::{FittedGp, MarginalLikelihood};
 pub use network::Network;
-pub use posterior::{Belief, Joint, Path, Posterior, Predictor};
-pub use radial::{Axis, Radial, Shape};
+pub use outcome_transform::OutcomeTransform;
+pub use posterior::{Gaussian, Joint, Path, Posterior, Predictor};
+pub use prior::{GpPrior, Hyperparameter, Hyperprior};
 pub use sparse::fit_sparse;
-pub use trend::Trend;
-pub use warp::Warp;

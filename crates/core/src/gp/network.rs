@@ -6,7 +6,7 @@
 
 use std::array;
 
-use super::InputMap;
+use super::InputTransform;
 use super::kernel::Gradient;
 
 #[derive(Debug)]
@@ -53,7 +53,7 @@ impl Network {
     }
 }
 
-impl InputMap for Network {
+impl InputTransform for Network {
     fn width(&self) -> usize {
         self.width + Self::OUTPUTS
     }
@@ -62,7 +62,7 @@ impl InputMap for Network {
         latent[..self.width].copy_from_slice(features);
         let hidden = self.hidden(theta, features);
         for (output, value) in latent[self.width..].iter_mut().enumerate() {
-            *value = crate::math::dot(&hidden, &theta[self.to_output(output)..]);
+            *value = crate::numerics::dot(&hidden, &theta[self.to_output(output)..]);
         }
     }
 
@@ -87,7 +87,7 @@ impl InputMap for Network {
         }
         for (coordinate, scale, weights, gate) in self.gates(theta) {
             let input = gate * (features[coordinate] - 0.5);
-            let by_input = crate::math::dot(&by_sums, &theta[weights..]);
+            let by_input = crate::numerics::dot(&by_sums, &theta[weights..]);
             match gradient {
                 Gradient::Point(totals) => totals[coordinate] += by_input * gate,
                 Gradient::Theta(totals) => {

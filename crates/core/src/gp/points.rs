@@ -2,7 +2,7 @@
 
 use faer::Mat;
 
-use crate::math::simd::{LANES, padded};
+use crate::numerics::simd::{LANES, padded};
 
 #[derive(Clone)]
 pub struct Points {

@@ -9,44 +9,44 @@ use std::sync::Arc;
 use faer::Mat;
 pub use joint::Joint;
 pub use path::Path;
+pub(super) use summary::InducingPoints;
 use summary::Summary;
-pub(super) use summary::Support;
 
-use super::Model;
-use super::evidence::JITTER;
+use super::GpPrior;
 use super::kernel::{Gradient, Row};
+use super::marginal_likelihood::JITTER;
 use super::points::Points;
-use crate::math::simd::{dot, padded};
-use crate::math::triangle::Triangle;
+use crate::numerics::cholesky::InverseCholesky;
+use crate::numerics::simd::{dot, padded};
 
 /// How many points share one matrix product.
 const BLOCK: usize = 64;
 
 /// A normal belief about the noise-free function at one point.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Belief {
+pub struct Gaussian {
     pub mean: f64,
     pub sd: f64,
 }
 
-impl Belief {
+impl Gaussian {
     /// The mean and standard deviation of an even mixture.
-    pub fn pooled(beliefs: impl ExactSizeIterator<Item = Belief> + Clone) -> Belief {
+    pub fn pooled(beliefs: impl ExactSizeIterator<Item = Gaussian> + Clone) -> Gaussian {
         let count = beliefs.len() as f64;
         let mean = beliefs.clone().map(|belief| belief.mean / count).sum::<f64>();
         let spread = beliefs
             .fold(0.0, |total: f64, belief| total.hypot(belief.sd).hypot(belief.mean - mean));
-        Belief { mean, sd: spread / count.sqrt() }
+        Gaussian { mean, sd: spread / count.sqrt() }
     }
 }
 
 #[derive(Clone)]
 pub struct Posterior {
-    model: Arc<Model>,
+    model: Arc<GpPrior>,
     theta: Vec<f64>,
     weights: Vec<f64>,
     points: Points,
-    factor: Triangle,
+    factor: InverseCholesky,
     alpha: Vec<f64>,
     mean: f64,
     /// The noise variance at each point.
@@ -57,10 +57,10 @@ pub struct Posterior {
 
 impl Posterior {
     pub(super) fn new(
-        model: Arc<Model>,
+        model: Arc<GpPrior>,
         theta: Vec<f64>,
         points: Points,
-        factor: Triangle,
+        factor: InverseCholesky,
         alpha: Vec<f64>,
         mean: f64,
         noise: Vec<f64>,
@@ -70,13 +70,13 @@ impl Posterior {
     }
 
     /// The model that θ belongs to. Under random features, it is the one that they approximate.
-    pub fn model(&self) -> &Arc<Model> {
+    pub fn model(&self) -> &Arc<GpPrior> {
         self.summary.as_ref().map_or(&self.model, |summary| &summary.original)
     }
 
     /// The noise variance beyond any stated errors.
     pub fn learned_noise(&self) -> f64 {
-        self.weights[Model::NOISE]
+        self.weights[GpPrior::NOISE]
     }
 
     pub fn theta(&self) -> &[f64] {
@@ -84,12 +84,12 @@ impl Posterior {
     }
 
     /// What the other results say of the `i`-th, noise included, as the mean's error and its spread.
-    pub fn leave_one_out(&self, i: usize) -> Belief {
+    pub fn leave_one_out(&self, i: usize) -> Gaussian {
         if let Some(summary) = &self.summary {
             return summary.leave_one_out(i);
         }
         let precision = self.factor.gram_diagonal(i);
-        Belief { mean: -self.alpha[i] / precision, sd: precision.sqrt().recip() }
+        Gaussian { mean: -self.alpha[i] / precision, sd: precision.sqrt().recip() }
     }
 
     pub fn predictor(&self) -> Predictor<'_> {
@@ -114,7 +114,7 @@ impl Posterior {
         features: &[f64],
         value: Option<f64>,
         noise_variance: f64,
-    ) -> Belief {
+    ) -> Gaussian {
         let mut predictor = self.predictor();
         let belief = predictor.belief(features);
         let floor = 10.0 * JITTER * predictor.prior_variance();
@@ -155,16 +155,16 @@ impl Predictor<'_> {
         mean + dot(&self.tape[..alpha.len()], alpha)
     }
 
-    pub fn belief(&mut self, features: &[f64]) -> Belief {
+    pub fn belief(&mut self, features: &[f64]) -> Gaussian {
         let mean = self.mean(features);
         self.posterior.factor.apply(&self.tape[..self.whitened.len()], &mut self.whitened);
         self.sd = remaining_sd(self.prior_variance(), dot(&self.whitened, &self.whitened));
-        Belief { mean, sd: self.sd }
+        Gaussian { mean, sd: self.sd }
     }
 
     /// Adds `by_mean` · ∇mean + `by_sd` · ∇sd at the point of the last [`Self::belief`], or of the
     /// last [`Self::mean`] if `by_sd` is zero.
-    pub fn pull_back(&mut self, features: &[f64], by_mean: f64, by_sd: f64, gradient: &mut [f64]) {
+    pub fn vjp(&mut self, features: &[f64], by_mean: f64, by_sd: f64, gradient: &mut [f64]) {
         let Posterior { model, theta, weights, points, factor, alpha, .. } = self.posterior;
         let by_variance = if by_sd == 0.0 { 0.0 } else { 0.5 * by_sd / self.sd };
         if by_sd == 0.0 {
@@ -187,7 +187,7 @@ impl Predictor<'_> {
     }
 
     /// Beliefs at many points, one row of `features` each.
-    pub fn beliefs(&mut self, features: &[f64], out: &mut [Belief]) {
+    pub fn beliefs(&mut self, features: &[f64], out: &mut [Gaussian]) {
         let Some(width) = features.len().checked_div(out.len()) else { return };
         let n = self.posterior.points.count();
         if self.covariances.ncols() < out.len().min(BLOCK) {

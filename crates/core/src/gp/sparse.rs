@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use super::kernel::Row;
 use super::points::Points;
-use super::posterior::Support;
-use super::{Data, Fit, Model};
-use crate::math::simd::padded;
-use crate::math::triangle::Triangle;
-use crate::math::vectors::add_scaled;
+use super::posterior::InducingPoints;
+use super::{Data, FittedGp, GpPrior};
+use crate::numerics::cholesky::InverseCholesky;
+use crate::numerics::simd::padded;
+use crate::numerics::vectors::add_scaled;
 
 const INDUCING: usize = 384;
 /// This many of the best results and of the latest come first: the search needs them exactly.
@@ -22,11 +22,15 @@ const CANDIDATES: usize = 1024;
 const REDUNDANT: f64 = 1e-8;
 
 /// Extends a fit of some results to all. `None` if time runs out, or if no usable model results.
-pub fn fit_sparse(sampled: &Fit, data: &Data, out_of_time: &dyn Fn() -> bool) -> Option<Fit> {
+pub fn fit_sparse(
+    sampled: &FittedGp,
+    data: &Data,
+    out_of_time: &dyn Fn() -> bool,
+) -> Option<FittedGp> {
     let (model, theta) =
         (Arc::clone(sampled.posterior.model()), sampled.posterior.theta().to_vec());
     let (points, factor) = induce(&model, &theta, data);
-    let support = Support { model, theta, points, factor: Some(factor), least_noise: 1e-8 };
+    let support = InducingPoints { model, theta, points, factor: Some(factor), least_noise: 1e-8 };
     support.fit(sampled, data, out_of_time)
 }
 
@@ -43,7 +47,7 @@ fn candidates(data: &Data) -> Vec<usize> {
 
 /// A pivoted Cholesky factorisation: after the favoured ones, each inducing point is the candidate
 /// that those before it explain least. Returns them with the inverse factor of their kernel matrix.
-fn induce(model: &Model, theta: &[f64], data: &Data) -> (Points, Triangle) {
+fn induce(model: &GpPrior, theta: &[f64], data: &Data) -> (Points, InverseCholesky) {
     let (rows, width) = (candidates(data), model.latent_width(data.width));
     let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
     let (mut latents, mut pool) = (vec![0.0; rows.len() * width], Points::zeros(rows.len(), width));
@@ -55,7 +59,7 @@ fn induce(model: &Model, theta: &[f64], data: &Data) -> (Points, Triangle) {
         latents.chunks(width).map(|x| model.kernel.variance(&weights, x, 0.0, &mut [])).collect();
     let (block, mut unexplained) = (pool.all(), priors.clone());
     let mut tape = vec![0.0; model.kernel.slots() * block.len];
-    let (mut points, mut factor) = (Points::zeros(0, width), Triangle::zeros(0));
+    let (mut points, mut factor) = (Points::zeros(0, width), InverseCholesky::zeros(0));
     let mut columns: Vec<Vec<f64>> = Vec::new();
     while columns.len() < INDUCING {
         let useful = || (0..rows.len()).filter(|&i| unexplained[i] > REDUNDANT * priors[i]);

@@ -22,13 +22,13 @@ struct Reference {
 }
 
 /// Its variance is at `first` in θ, and its weights follow. Coordinate 3 is a category.
-fn radial(shape: Shape, coordinates: &[usize], first: usize, has_category: bool) -> Kernel {
+fn stationary(shape: Shape, coordinates: &[usize], first: usize, has_category: bool) -> Kernel {
     let axis = |(i, &coordinate): (usize, &usize)| Axis {
         coordinate,
         categorical: has_category && coordinate == 3,
         weight: first + 1 + i,
     };
-    Kernel::Radial(Radial {
+    Kernel::Stationary(Stationary {
         shape,
         axes: coordinates.iter().enumerate().map(axis).collect(),
         variance: first,
@@ -49,21 +49,21 @@ fn posterior_and_likelihood_agree_with_scikit_learn() {
         let width = case.scales.len();
         let mut theta = vec![case.noise.ln(), 0.0, case.variance.ln()];
         theta.extend(case.scales.iter().map(|scale| -2.0 * scale.ln()));
-        let kernel = radial(shape, &Vec::from_iter(0..width), 2, false);
-        let model = Arc::new(Model {
+        let kernel = stationary(shape, &Vec::from_iter(0..width), 2, false);
+        let model = Arc::new(GpPrior {
             kernel,
             map: None,
-            hypers: theta.iter().copied().map(Hyper::fixed).collect(),
+            hypers: theta.iter().copied().map(Hyperparameter::fixed).collect(),
         });
         let data = Data::new(width, case.x, &case.y, &[], Focus::Best).unwrap();
-        let fit = Evidence::new(&model, &data).into_fit(&theta).unwrap();
-        let standardised = fit.log_likelihood - Warp::apply(&data, 0.0).log_jacobian;
+        let fit = MarginalLikelihood::new(&model, &data).into_fit(&theta).unwrap();
+        let standardised = fit.log_likelihood - OutcomeTransform::apply(&data, 0.0).log_jacobian;
         assert!(
             (standardised - case.log_likelihood).abs() < 1e-8,
             "{standardised} {}",
             case.log_likelihood
         );
-        let (mut predictor, mut together) = (fit.posterior.predictor(), [Belief::default(); 5]);
+        let (mut predictor, mut together) = (fit.posterior.predictor(), [Gaussian::default(); 5]);
         predictor.beliefs(&case.queries, &mut together);
         for (i, query) in case.queries.chunks(width).enumerate() {
             for belief in [together[i], predictor.belief(query)] {
@@ -89,15 +89,16 @@ fn data(count: usize) -> Data {
 }
 
 /// Every kind of leaf, combinator, map and prior, each with arbitrary hyperparameters.
-fn models() -> Vec<(Arc<Model>, Vec<f64>)> {
-    let all = |shape| radial(shape, &[0, 1, 2, 3], 2, true);
-    let trend = || Kernel::Trend(Trend { coordinates: vec![0, 1, 2], variances: [7, 8, 9, 10] });
+fn models() -> Vec<(Arc<GpPrior>, Vec<f64>)> {
+    let all = |shape| stationary(shape, &[0, 1, 2, 3], 2, true);
+    let trend =
+        || Kernel::Quadratic(Quadratic { coordinates: vec![0, 1, 2], variances: [7, 8, 9, 10] });
     let product = Kernel::Product(vec![
         trend(),
-        Kernel::Sum(vec![all(Shape::Rbf), radial(Shape::Matern32, &[1, 3], 11, true)]),
+        Kernel::Sum(vec![all(Shape::Rbf), stationary(Shape::Matern32, &[1, 3], 11, true)]),
     ]);
-    let shear: Box<dyn InputMap> =
-        Box::new(Shear { width: 4, coordinates: vec![0, 1, 2], first: 11 });
+    let shear: Box<dyn InputTransform> =
+        Box::new(LinearInputTransform { width: 4, coordinates: vec![0, 1, 2], first: 11 });
     let structures = [
         (all(Shape::Rbf), None),
         (all(Shape::Matern32), None),
@@ -107,11 +108,11 @@ fn models() -> Vec<(Arc<Model>, Vec<f64>)> {
     ];
     let mut rng = Rng::seed_from_u64(2);
     let build = |(kernel, map)| {
-        let mut hypers = vec![Hyper::normal(0.3, 2.0, -20.0, 20.0); 17];
-        hypers[3].prior = Prior::Near { centre: 16, offset: 0.4, spread: 0.7 };
+        let mut hypers = vec![Hyperparameter::normal(0.3, 2.0).within(-20.0, 20.0); 17];
+        hypers[3].prior = Hyperprior::Near { centre: 16, offset: 0.4, spread: 0.7 };
         let mut theta: Vec<f64> = (0..17).map(|_| rng.random_range(-0.7..0.9)).collect();
-        theta[Model::NOISE] = -4.0;
-        (Arc::new(Model { kernel, map, hypers }), theta)
+        theta[GpPrior::NOISE] = -4.0;
+        (Arc::new(GpPrior { kernel, map, hypers }), theta)
     };
     structures.into_iter().map(build).collect()
 }
@@ -120,7 +121,7 @@ fn models() -> Vec<(Arc<Model>, Vec<f64>)> {
 fn the_evidence_gradient_agrees_with_finite_differences() {
     let data = data(21);
     for (model, theta) in models() {
-        let mut evidence = Evidence::new(&model, &data);
+        let mut evidence = MarginalLikelihood::new(&model, &data);
         let mut evaluate = |theta: &[f64], gradient: &mut [f64]| {
             evidence.log_likelihood(theta, gradient) + model.log_prior(theta, gradient)
         };
@@ -134,10 +135,10 @@ fn the_evidence_gradient_agrees_with_finite_differences() {
 fn prediction_gradients_agree_with_finite_differences() {
     let (data, x) = (data(21), [0.3, 0.9, 0.55, 1.0]);
     for (model, theta) in models() {
-        let fit = Evidence::new(&model, &data).into_fit(&theta).unwrap();
+        let fit = MarginalLikelihood::new(&model, &data).into_fit(&theta).unwrap();
         let (mut predictor, mut gradient) = (fit.posterior.predictor(), [0.0; 4]);
         predictor.belief(&x);
-        predictor.pull_back(&x, 0.7, -1.3, &mut gradient);
+        predictor.vjp(&x, 0.7, -1.3, &mut gradient);
         let combined = |x: &[f64]| {
             let belief = predictor.belief(x);
             0.7 * belief.mean - 1.3 * belief.sd
@@ -152,7 +153,7 @@ fn conditioning_agrees_with_the_textbook_update() {
     // c(x, p)²/v. Both give c, and the order of two results must not matter.
     let (data, mut rng) = (data(16), Rng::seed_from_u64(3));
     for (model, theta) in models() {
-        let before = Evidence::new(&model, &data).into_fit(&theta).unwrap().posterior;
+        let before = MarginalLikelihood::new(&model, &data).into_fit(&theta).unwrap().posterior;
         let [p, q, x] = [(); 3].map(|()| point(&mut rng));
         let (mut one, mut other) = (before.clone(), before.clone());
         let at_p = one.condition(&p, Some(2.0), 0.01);
@@ -174,8 +175,9 @@ fn an_extended_factor_agrees_with_a_fresh_one() {
     data.errors.fill(0.0);
     let first = data.subset(&Vec::from_iter(0..6));
     for (model, theta) in models() {
-        let fresh = Evidence::new(&model, &data).into_fit(&theta).unwrap();
-        let mut extended = Evidence::new(&model, &first).into_fit(&theta).unwrap().posterior;
+        let fresh = MarginalLikelihood::new(&model, &data).into_fit(&theta).unwrap();
+        let mut extended =
+            MarginalLikelihood::new(&model, &first).into_fit(&theta).unwrap().posterior;
         for i in 6..30 {
             extended.condition(data.row(i), None, fresh.noise);
         }

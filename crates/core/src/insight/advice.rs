@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::settings::SettingsInForce;
 use super::{Insight, View, rounded};
-use crate::math::{pareto, quantile, sorted};
+use crate::numerics::{pareto, quantile, sorted};
 
 /// The most trials ahead that the expected gain looks.
 const HORIZON: u64 = 20;

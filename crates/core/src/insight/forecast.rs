@@ -5,9 +5,9 @@ use utoipa::ToSchema;
 
 use super::{Insight, Interval};
 use crate::Limit;
-use crate::acquisition::{Aim, Scalarized};
-use crate::gp::Belief;
-use crate::math::normal::cdf;
+use crate::acquisition::{AcquisitionContext, Scalarized};
+use crate::gp::Gaussian;
+use crate::numerics::normal::cdf;
 use crate::space::{Point, Surface};
 use crate::strategy::Acquisition;
 
@@ -44,7 +44,7 @@ impl Insight<'_> {
             .problem
             .limits()
             .iter()
-            .filter(|limit| self.outlook.metrics[limit.metric].is_none());
+            .filter(|limit| self.models.metrics[limit.metric].is_none());
         let blank = Forecast {
             metrics: vec![None; self.problem.metrics().len()],
             feasibility: unmodelled.map(|limit| self.chance_without_model(limit)).product(),
@@ -66,7 +66,7 @@ impl Insight<'_> {
         let members = view.by_member(features, forecasts.len());
         for (row, forecast) in forecasts.iter_mut().enumerate() {
             let belief = view.pool(|member| members[member][row]);
-            let Belief { mean, sd } = view.moments(|member| members[member][row]);
+            let Gaussian { mean, sd } = view.moments(|member| members[member][row]);
             let measurement = view.with_noise(belief);
             forecast.metrics[metric] = (mean.is_finite() && sd.is_finite()).then(|| Expectation {
                 mean,
@@ -81,13 +81,13 @@ impl Insight<'_> {
     }
 
     fn add_success(&self, features: &[f64], forecasts: &mut [Forecast]) {
-        let Some(surrogate) = &self.outlook.success else { return };
-        let mut beliefs = vec![Belief::default(); forecasts.len()];
-        for fit in surrogate.members.iter().map(|member| &member.fit) {
+        let Some(ensemble) = &self.models.success else { return };
+        let mut beliefs = vec![Gaussian::default(); forecasts.len()];
+        for fit in ensemble.members.iter().map(|member| &member.fit) {
             fit.posterior.predictor().beliefs(features, &mut beliefs);
-            for (forecast, Belief { mean, sd }) in forecasts.iter_mut().zip(&beliefs) {
+            for (forecast, Gaussian { mean, sd }) in forecasts.iter_mut().zip(&beliefs) {
                 let chance = cdf((mean - fit.warp.forward(0.0)) / (sd * sd + fit.noise).sqrt());
-                *forecast.success.get_or_insert(0.0) += chance / surrogate.members.len() as f64;
+                *forecast.success.get_or_insert(0.0) += chance / ensemble.members.len() as f64;
             }
         }
     }
@@ -117,27 +117,33 @@ impl Insight<'_> {
     /// The logarithm of the study's acquisition at each point, pending trials aside. Only its
     /// differences mean anything. `None` while no model can tell one point from another.
     pub fn log_acquisition(&self, points: &[Point]) -> Option<Vec<f64>> {
-        let (outlook, plan) = (&self.outlook, self.problem.plan());
-        outlook.is_informed().then_some(())?;
+        let (models, plan) = (&self.models, self.problem.plan());
+        models.is_informed().then_some(())?;
         let mut rng = self.rng();
-        let scalarized = match Scalarized::is_needed(outlook, plan) {
+        let scalarized = match Scalarized::is_needed(models, plan) {
             true => Some(Scalarized::draw(
-                outlook,
+                models,
                 plan,
-                &mut self.memory.scalarized.clone(),
+                &mut self.warm_start.scalarized.clone(),
                 &mut rng,
+                &|| false,
             )?),
             false => None,
         };
         let progress =
             self.problem.budget.map_or(0.0, |budget| (self.issued as f64 / budget as f64).min(1.0));
-        let aim = Aim { outlook, plan, scalarized: scalarized.as_ref(), penalized: &[], progress };
-        let mut surface = match (plan.acquisition.value, aim.single()) {
-            (Acquisition::Thompson, _) => aim.thompson(&mut rng),
-            (Acquisition::Kg, Some((surrogate, _))) => {
-                aim.knowledge_gradient(surrogate, &self.finalists())
+        let context = AcquisitionContext {
+            models,
+            plan,
+            scalarized: scalarized.as_ref(),
+            penalized: &[],
+            progress,
+        };
+        let mut surface = match (plan.acquisition.value, context.single()) {
+            (Acquisition::Kg, Some((ensemble, _))) => {
+                context.knowledge_gradient(ensemble, &self.finalists())
             }
-            _ => aim.acquisition(),
+            _ => context.acquisition(&mut rng),
         };
         let mut values = vec![0.0; points.len()];
         for (points, values) in points.chunks(CHUNK).zip(values.chunks_mut(CHUNK)) {

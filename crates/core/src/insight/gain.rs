@@ -7,13 +7,13 @@ use rand_distr::StandardNormal;
 use super::gauge::Gauge;
 use super::{Insight, View};
 use crate::Rng;
-use crate::acquisition::Aim;
-use crate::best::reference;
-use crate::gp::Belief;
-use crate::lbfgs::Stop;
-use crate::math::{dot, pareto};
+use crate::acquisition::AcquisitionContext;
+use crate::gp::Gaussian;
+use crate::numerics::lbfgs::Stop;
+use crate::numerics::{dot, pareto};
 use crate::space::{Ascent, Point, Surface, squared_distance};
 use crate::strategy::Acquisition;
+use crate::study::reference;
 
 /// How many standard deviations above its mean the function may plausibly lie.
 const OPTIMISM: f64 = 2.5;
@@ -34,7 +34,7 @@ struct Prospect {
     /// Of being feasible and succeeding.
     chance: f64,
     /// By objective, on the model's scale.
-    beliefs: Vec<Belief>,
+    beliefs: Vec<Gaussian>,
 }
 
 impl Insight<'_> {
@@ -43,7 +43,7 @@ impl Insight<'_> {
         let views: Vec<View> =
             (0..self.problem.objectives().len()).map(|j| self.view(j)).collect::<Option<_>>()?;
         let utilities: Vec<Vec<f64>> =
-            self.outlook.contenders().map(|standing| standing.utilities.clone()).collect();
+            self.models.contenders().map(|known| known.utilities.clone()).collect();
         let front = pareto::front_points(&utilities);
         front.first()?;
         let mut rng = self.rng();
@@ -70,10 +70,9 @@ impl Insight<'_> {
             .into_iter()
             .map(|(_, utilities)| utilities)
             .collect();
-        let all =
-            || self.outlook.legal().map(|standing| standing.utilities.clone()).collect::<Vec<_>>();
+        let all = || self.models.legal().map(|known| known.utilities.clone()).collect::<Vec<_>>();
         match leaders.iter().any(|leader| *leader != leaders[0])
-            || self.outlook.objectives != objectives
+            || self.models.objectives() != objectives
         {
             true => reference(self.problem, &objectives, &leaders),
             false => reference(self.problem, &objectives, &all()),
@@ -82,7 +81,7 @@ impl Insight<'_> {
 
     /// The best utilities within `reach` standard deviations of the mean.
     fn hope(&self, views: &[View], prospect: &Prospect, reach: f64) -> Vec<f64> {
-        let best = |(view, belief): (&View, &Belief)| {
+        let best = |(view, belief): (&View, &Gaussian)| {
             let objective = &self.problem.objectives()[view.metric];
             let [a, b] = [-reach, reach].map(|z| view.value(belief.mean + z * belief.sd));
             match objective.target {
@@ -120,16 +119,16 @@ impl Insight<'_> {
         });
         let mut plan = self.problem.plan().clone();
         (plan.acquisition.value, plan.kappa) = (Acquisition::Ucb, (OPTIMISM, OPTIMISM));
-        let aim = Aim {
-            outlook: &self.outlook,
+        let context = AcquisitionContext {
+            models: &self.models,
             plan: &plan,
             scalarized: None,
             penalized: &[],
             progress: 0.0,
         };
-        let (mut surface, mut scores) = (aim.acquisition(), vec![0.0; points.len()]);
+        let (mut surface, mut scores) = (context.acquisition(rng), vec![0.0; points.len()]);
         surface.values(&self.encode(&points), &mut scores);
-        let scales = views[0].surrogate.length_scales(self.width());
+        let scales = views[0].ensemble.length_scales(self.width());
         let stop = Stop { iterations: 30, gradient: 1e-3, gain: 1e-4, first_step: 0.05 };
         let ascent = Ascent { scales: &scales, stop };
         // The best of each stretch of the list, so that far points get their turn as well as near ones.
@@ -142,10 +141,10 @@ impl Insight<'_> {
             );
         }
         let features = self.encode(&points);
-        let beliefs: Vec<Vec<Belief>> =
+        let beliefs: Vec<Vec<Gaussian>> =
             views.iter().map(|view| view.beliefs(&features, points.len())).collect();
         let mut log_chances = vec![0.0; points.len()];
-        aim.chances().iter_mut().for_each(|term| term.add_values(&features, &mut log_chances));
+        context.chances().iter_mut().for_each(|term| term.add_values(&features, &mut log_chances));
         let prospect = |(row, features): (usize, &[f64])| Prospect {
             features: features.to_vec(),
             chance: log_chances[row].exp(),
@@ -194,7 +193,7 @@ impl Insight<'_> {
             for (j, (view, factor)) in views.iter().zip(&factors).enumerate() {
                 let normals: Vec<f64> = chosen.iter().map(|_| rng.sample(StandardNormal)).collect();
                 for ((utility, prospect), row) in utilities.iter_mut().zip(&chosen).zip(factor) {
-                    let Belief { mean, sd } = prospect.beliefs[j];
+                    let Gaussian { mean, sd } = prospect.beliefs[j];
                     utility.push(
                         self.problem.objectives()[j]
                             .utility(view.value(mean + sd * dot(row, &normals))),

@@ -8,8 +8,8 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::Rng;
-use crate::math::dot;
-use crate::math::pareto::orthant_of_ball;
+use crate::numerics::dot;
+use crate::numerics::pareto::orthant_of_ball;
 
 const DIRECTIONS: usize = 512;
 

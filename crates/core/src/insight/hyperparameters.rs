@@ -4,8 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Insight, View};
-use crate::gp::{Kernel, Model, Posterior, Shape};
-use crate::math::{quantile, sorted};
+use crate::gp::{GpPrior, Kernel, Posterior, Shape};
+use crate::numerics::{quantile, sorted};
 use crate::space::LengthUnit;
 
 /// How far one parameter can move before results stop being alike.
@@ -37,23 +37,23 @@ pub(super) fn describe(kernel: &Kernel) -> String {
         _ => describe(part),
     };
     match kernel {
-        Kernel::Radial(radial) => match radial.shape {
+        Kernel::Stationary(stationary) => match stationary.shape {
             Shape::Rbf => "rbf".into(),
             Shape::Matern32 => "matern32".into(),
             Shape::Matern52 => "matern52".into(),
         },
-        Kernel::Trend(_) => "quadratic".into(),
+        Kernel::Quadratic(_) => "quadratic".into(),
         Kernel::Linear => "linear".into(),
         Kernel::Sum(parts) => parts.iter().map(describe).collect::<Vec<_>>().join(" + "),
         Kernel::Product(parts) => parts.iter().map(inner).collect::<Vec<_>>().join(" * "),
     }
 }
 
-/// The variance of the radial parts together.
+/// The variance of the stationary parts together.
 fn signal_variance(kernel: &Kernel, theta: &[f64]) -> f64 {
     match kernel {
-        Kernel::Radial(radial) => theta[radial.variance].exp(),
-        Kernel::Trend(_) | Kernel::Linear => 0.0,
+        Kernel::Stationary(stationary) => theta[stationary.variance].exp(),
+        Kernel::Quadratic(_) | Kernel::Linear => 0.0,
         Kernel::Sum(parts) => parts.iter().map(|part| signal_variance(part, theta)).sum(),
         Kernel::Product(parts) => parts.iter().map(|part| signal_variance(part, theta)).product(),
     }
@@ -76,9 +76,10 @@ fn sharpness(posterior: &Posterior, features: &[f64], column: usize) -> f64 {
         let slope = (there[axis.coordinate] - here[axis.coordinate]) / STEP;
         if slope == 0.0 { 0.0 } else { slope * slope * theta[axis.weight].exp() }
     };
-    let parts = model.kernel.radials().into_iter();
-    let parts =
-        parts.map(|radial| (theta[radial.variance], radial.axes.iter().map(along).sum::<f64>()));
+    let parts = model.kernel.stationary_parts().into_iter();
+    let parts = parts.map(|stationary| {
+        (theta[stationary.variance], stationary.axes.iter().map(along).sum::<f64>())
+    });
     parts.filter(|part| part.1 > 0.0).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |part| part.1)
 }
 
@@ -102,7 +103,7 @@ impl Insight<'_> {
             length_scales: sharpnesses.into_iter().enumerate().map(length_scale).collect(),
             signal_sd: (signal_variance(&model.kernel, theta).sqrt() * stretch).min(f64::MAX),
             noise_sd: view.noise.sqrt() * stretch,
-            warp: theta[Model::BEND],
+            warp: theta[GpPrior::BEND],
         }
     }
 }

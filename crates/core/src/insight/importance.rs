@@ -12,7 +12,7 @@ impl Insight<'_> {
     /// By parameter, summing to 1.
     pub(super) fn importance(&self, view: &View, probes: &[Point]) -> Vec<f64> {
         let (space, width) = (self.problem.space(), self.width());
-        let members = &view.surrogate.members;
+        let members = &view.ensemble.members;
         let members: Vec<_> =
             members.iter().step_by(members.len().div_ceil(MOST_MEMBERS)).collect();
         let cost = (space.len() + 1)

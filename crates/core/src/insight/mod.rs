@@ -1,7 +1,7 @@
 //! What the search believes, and whether to trust it: predictions, diagnostics and advice.
 //!
 //! The models are those that the next suggestion would use. They are fitted from a copy of the
-//! [`Memory`], so a read never changes later suggestions.
+//! [`WarmStart`], so a read never changes later suggestions.
 
 mod advice;
 mod forecast;
@@ -9,8 +9,8 @@ mod gain;
 mod gauge;
 mod hyperparameters;
 mod importance;
+mod recommend;
 mod settings;
-
 #[cfg(test)]
 mod tests;
 mod validation;
@@ -24,20 +24,21 @@ use utoipa::ToSchema;
 pub use advice::{Advice, Gain, StopAdvice, StopCause};
 pub use forecast::{Expectation, Forecast};
 pub use hyperparameters::{Hyperparameters, LengthScale};
+pub(crate) use recommend::recommend;
 pub use settings::{Setting, SettingsInForce};
 pub use validation::{HeldOut, LeaveOneOut};
 use view::View;
 pub use warnings::{ModelWarning, WarningCode};
 
+use crate::model::FantasyModels;
 use crate::space::{Point, Region, Restriction, features_of};
-use crate::surrogate::Outlook;
-use crate::{History, Judgement, Memory, Outcome, Prediction, Problem, Rng};
+use crate::{History, ModelCache, Outcome, Prediction, Problem, Rng, SetAside, WarmStart};
 
 pub struct Insight<'a> {
     problem: &'a Problem,
     history: &'a History,
-    memory: Memory,
-    outlook: Outlook<'a>,
+    warm_start: WarmStart,
+    models: FantasyModels<'a>,
     /// The places of the budget that are used.
     issued: u64,
 }
@@ -74,17 +75,27 @@ impl Interval {
 }
 
 impl<'a> Insight<'a> {
-    /// Fits the models. `issued` counts the places of the budget that are used.
-    pub fn new(problem: &'a Problem, history: &'a History, memory: &Memory, issued: u64) -> Self {
-        let mut memory = memory.clone();
-        let outlook = Outlook::fit(problem, history, &mut memory);
-        let mut insight = Self { problem, history, memory, outlook, issued };
+    /// Fits the models, unless `cache` has them. `issued` counts the places of the budget that are used.
+    pub fn new(
+        problem: &'a Problem,
+        history: &'a History,
+        warm_start: &WarmStart,
+        cache: &ModelCache,
+        issued: u64,
+    ) -> Self {
+        let mut warm_start = warm_start.clone();
+        let models = FantasyModels::new(
+            problem,
+            history,
+            cache.fit(problem, history, &mut warm_start, &|| false),
+        );
+        let mut insight = Self { problem, history, warm_start, models, issued };
         // As the search does, so that the acquisition is the one that it would use.
-        if insight.outlook.has_illegal_leader()
+        if insight.models.has_illegal_leader()
             && let Some(region) = insight.region()
         {
             let mut rng = insight.rng();
-            insight.outlook.confine(|features| {
+            insight.models.confine(|features| {
                 Some(features_of(problem.space(), &region.snap(features, &mut rng)?))
             });
         }
@@ -92,13 +103,13 @@ impl<'a> Insight<'a> {
     }
 
     /// What these models set aside.
-    pub fn judgement(&self) -> &Judgement {
-        self.memory.judgement()
+    pub fn set_aside(&self) -> &SetAside {
+        self.warm_start.set_aside()
     }
 
     /// The trials that the models trust most, each with its predictions by metric.
     pub fn recommend(&self) -> Vec<(u64, Vec<Option<Prediction>>)> {
-        crate::best::recommend(&self.outlook, self.history)
+        recommend(&self.models, self.history)
     }
 
     pub fn report(&self) -> Report {
@@ -107,7 +118,7 @@ impl<'a> Insight<'a> {
             let view = self.view(metric)?;
             Some(MetricReport {
                 results: view.trials.len(),
-                set_aside: self.outlook.strays[metric].clone(),
+                set_aside: self.models.fitted.outliers[metric].clone(),
                 hyperparameters: self.hyperparameters(&view),
                 importance: self.importance(&view, &probes),
                 leave_one_out: self.leave_one_out(&view, |_| true),
@@ -118,7 +129,7 @@ impl<'a> Insight<'a> {
     }
 
     fn view(&self, metric: usize) -> Option<View<'_>> {
-        View::new(&self.outlook, metric)
+        View::new(&self.models, metric)
     }
 
     fn width(&self) -> usize {

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::Insight;
-use crate::plan::Choice;
-use crate::strategy::{Acquisition, KernelSpec};
+use crate::strategy::{Acquisition, Choice, KernelPlan};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Setting {
@@ -15,9 +14,11 @@ pub struct Setting {
     pub reason: String,
 }
 
+/// Apart from `batch_size` and `constraints`, their values are a `strategy` that makes the same suggestions.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct SettingsInForce {
     pub initial_design: Setting,
+    pub initial_layout: Setting,
     pub initial_trials: Setting,
     pub acquisition: Setting,
     /// Only under an acquisition that has this margin.
@@ -27,6 +28,8 @@ pub struct SettingsInForce {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kappa: Option<Setting>,
     pub batch: Setting,
+    pub adjustments: Setting,
+    pub weights: Setting,
     /// How many trials to ask for at once, if they can run side by side.
     pub batch_size: Setting,
     pub kernel: Setting,
@@ -35,6 +38,8 @@ pub struct SettingsInForce {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub embedding_dimension: Option<Setting>,
     pub inference: Setting,
+    pub warp: Setting,
+    pub outliers: Setting,
     pub noise: Setting,
     pub optimizer: Setting,
     /// How rules, outcome constraints and failures are handled: a list of the methods in use.
@@ -53,31 +58,29 @@ impl Insight<'_> {
     /// `left` is the rest of the budget.
     pub(super) fn settings(&self, left: Option<u64>, has_rules: bool) -> SettingsInForce {
         let plan = self.problem.plan();
-        let has_margin = matches!(
-            plan.acquisition.value,
-            Acquisition::Ei | Acquisition::Pi | Acquisition::Parego
-        );
         let (from, to) = plan.kappa;
         let kappa = if from == to { json!(from) } else { json!({"from": from, "to": to}) };
         SettingsInForce {
             initial_design: chosen(&plan.initial_design),
+            initial_layout: chosen(&plan.initial_layout),
             initial_trials: chosen(&plan.initial_trials),
             acquisition: chosen(&plan.acquisition),
-            xi: has_margin.then(|| {
+            xi: plan.acquisition.value.has_margin().then(|| {
                 setting(plan.xi, "A gain counts once it exceeds this many standard deviations of the results. More explores more.")
             }),
             kappa: (plan.acquisition.value == Acquisition::Ucb)
                 .then(|| setting(kappa, "The weight of uncertainty against the predicted mean. More explores more.")),
             batch: chosen(&plan.batch),
+            adjustments: chosen(&plan.adjustments),
+            weights: chosen(&plan.weights),
             batch_size: self.batch_size(left),
             kernel: self.kernel(),
             model: chosen(&plan.model),
             embedding_dimension: plan.embedding_dimension.as_ref().map(chosen),
             inference: chosen(&plan.inference),
-            noise: match plan.deterministic {
-                true => setting("none", "The strategy declares the results exact, so the model passes through each."),
-                false => setting("auto", "The noise is learned from the results, on top of any `stderr` that they state."),
-            },
+            warp: chosen(&plan.warp),
+            outliers: chosen(&plan.outliers),
+            noise: chosen(&plan.noise),
             optimizer: chosen(&plan.optimizer),
             constraints: self.constraints(has_rules),
         }
@@ -85,7 +88,7 @@ impl Insight<'_> {
 
     fn kernel(&self) -> Setting {
         let choice = &self.problem.plan().kernel;
-        let fitted = self.view(0).filter(|_| choice.value == KernelSpec::default());
+        let fitted = self.view(0).filter(|_| matches!(choice.value, KernelPlan::BestOf { .. }));
         let now = fitted.map(|view| {
             format!(
                 " For `{}`, that is now {}.",
@@ -131,7 +134,7 @@ impl Insight<'_> {
                 "Each constrained metric has its own model, and the acquisition is weighted by the chance of meeting all limits. Until a result is feasible, that chance alone leads the search.",
             ),
             (
-                self.outlook.success.is_some(),
+                self.models.success.is_some(),
                 "probability_of_success",
                 "A model of the failed trials steers the search away from settings like theirs.",
             ),

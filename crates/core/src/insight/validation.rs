@@ -4,8 +4,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Insight, Interval, View};
-use crate::gp::Belief;
-use crate::math::mean;
+use crate::gp::Gaussian;
+use crate::numerics::mean;
 
 /// A model of more results is checked on an even sample of this many, and on the latest.
 const MOST_POINTS: usize = 1000;
@@ -57,15 +57,15 @@ impl Insight<'_> {
             results.filter_map(|(row, &id)| Some((row, id, self.measured(id, view.metric)?)))
         {
             // The value that the model was given: an absurd one has been pulled in.
-            let given = |fit: &crate::gp::Fit| fit.values[row];
-            let beliefs: Vec<Belief> = (view.surrogate.members.iter())
+            let given = |fit: &crate::gp::FittedGp| fit.values[row];
+            let beliefs: Vec<Gaussian> = (view.ensemble.members.iter())
                 .map(|member| {
                     let error = member.fit.posterior.leave_one_out(row);
-                    Belief { mean: given(&member.fit) + error.mean, sd: error.sd }
+                    Gaussian { mean: given(&member.fit) + error.mean, sd: error.sd }
                 })
                 .collect();
             let belief = view.pool(|member| beliefs[member]);
-            let Belief { mean, sd } = view.moments(|member| beliefs[member]);
+            let Gaussian { mean, sd } = view.moments(|member| beliefs[member]);
             let error = given(view.fit()) - belief.mean;
             let z = error / belief.sd * self.problem.sign(view.metric);
             points.push(HeldOut {

@@ -3,13 +3,13 @@
 //! Members of an ensemble each have their own warp. Their beliefs are pooled on the first one's scale.
 
 use super::Interval;
-use crate::gp::{Belief, Fit, Model, Warp};
-use crate::math::normal::cdf;
-use crate::surrogate::{Outlook, Surrogate};
+use crate::gp::{FittedGp, Gaussian, GpPrior, OutcomeTransform};
+use crate::model::{Ensemble, FantasyModels};
+use crate::numerics::normal::cdf;
 
 pub struct View<'a> {
     pub metric: usize,
-    pub surrogate: &'a Surrogate,
+    pub ensemble: &'a Ensemble,
     /// The trials that it was fitted to, in its own order.
     pub trials: &'a [u64],
     /// The noise variance of a typical result, on the model's scale.
@@ -27,37 +27,37 @@ fn student_quantile(freedom: f64) -> f64 {
 }
 
 impl<'a> View<'a> {
-    pub fn new(outlook: &'a Outlook, metric: usize) -> Option<Self> {
-        let surrogate = outlook.metrics[metric].as_ref()?;
-        let trials = &outlook.trials[metric][..];
+    pub fn new(models: &'a FantasyModels, metric: usize) -> Option<Self> {
+        let ensemble = models.metrics[metric].as_ref()?;
+        let trials = &models.fitted.trials[metric][..];
         // The posterior takes its hyperparameters as known. As estimates they give it heavier tails, and
         // each makes new results fit worse than old ones, as in Akaike's final prediction error.
         let count = trials.len() as f64;
         let fitted_reach = student_quantile((count / 3.0).max(4.0));
         // Priors pin down all but a length scale for each parameter and a few more, and an ensemble
         // has averaged over even those.
-        let estimated = if surrogate.members.len() > 1 {
+        let estimated = if ensemble.members.len() > 1 {
             0.0
         } else {
-            outlook.problem.space().len() as f64 + 7.0
+            models.problem.space().len() as f64 + 7.0
         };
-        let noises = surrogate.members.iter().map(|member| member.fit.noise);
+        let noises = ensemble.members.iter().map(|member| member.fit.noise);
         Some(Self {
             metric,
-            surrogate,
+            ensemble,
             trials,
-            noise: noises.sum::<f64>() / surrogate.members.len() as f64,
+            noise: noises.sum::<f64>() / ensemble.members.len() as f64,
             fitted_reach,
             reach: fitted_reach * (1.0 + (2.0 * estimated / count).min(1.0)).sqrt(),
-            sign: outlook.problem.sign(metric),
+            sign: models.problem.sign(metric),
         })
     }
 
-    pub fn fit(&self) -> &'a Fit {
-        &self.surrogate.members[0].fit
+    pub fn fit(&self) -> &'a FittedGp {
+        &self.ensemble.members[0].fit
     }
 
-    fn warp(&self) -> &'a Warp {
+    fn warp(&self) -> &'a OutcomeTransform {
         &self.fit().warp
     }
 
@@ -78,61 +78,61 @@ impl<'a> View<'a> {
 
     /// The learned noise, without the standard errors that results state, on the model's scale.
     pub fn learned_noise_sd(&self) -> f64 {
-        (0.5 * self.fit().posterior.theta()[Model::NOISE]).exp()
+        (0.5 * self.fit().posterior.theta()[GpPrior::NOISE]).exp()
     }
 
     /// By member, the belief at each of `count` rows of features, on that member's own scale.
-    pub fn by_member(&self, features: &[f64], count: usize) -> Vec<Vec<Belief>> {
-        let beliefs = |member: &crate::surrogate::Member| {
-            let mut beliefs = vec![Belief::default(); count];
+    pub fn by_member(&self, features: &[f64], count: usize) -> Vec<Vec<Gaussian>> {
+        let beliefs = |member: &crate::model::Member| {
+            let mut beliefs = vec![Gaussian::default(); count];
             member.fit.posterior.predictor().beliefs(features, &mut beliefs);
             beliefs
         };
-        self.surrogate.members.iter().map(beliefs).collect()
+        self.ensemble.members.iter().map(beliefs).collect()
     }
 
     /// One belief on the model's scale, from each member's on its own.
-    pub fn pool(&self, belief_of: impl Fn(usize) -> Belief) -> Belief {
-        if self.surrogate.members.len() == 1 {
+    pub fn pool(&self, belief_of: impl Fn(usize) -> Gaussian) -> Gaussian {
+        if self.ensemble.members.len() == 1 {
             return belief_of(0);
         }
-        let moved = |(index, member): (usize, &crate::surrogate::Member)| {
-            let Belief { mean, sd } = belief_of(index);
+        let moved = |(index, member): (usize, &crate::model::Member)| {
+            let Gaussian { mean, sd } = belief_of(index);
             let at = |z: f64| self.warp().forward(member.fit.warp.inverse(z));
-            Belief { mean: at(mean), sd: 0.5 * (at(mean + sd) - at(mean - sd)) }
+            Gaussian { mean: at(mean), sd: 0.5 * (at(mean + sd) - at(mean - sd)) }
         };
-        let beliefs: Vec<Belief> = self.surrogate.members.iter().enumerate().map(moved).collect();
-        Belief::pooled(beliefs.into_iter())
+        let beliefs: Vec<Gaussian> = self.ensemble.members.iter().enumerate().map(moved).collect();
+        Gaussian::pooled(beliefs.into_iter())
     }
 
     /// The mean and standard deviation in the user's units, from each member's belief.
-    pub fn moments(&self, belief_of: impl Fn(usize) -> Belief) -> Belief {
-        let members = self.surrogate.members.iter().enumerate();
-        let moments: Vec<Belief> =
+    pub fn moments(&self, belief_of: impl Fn(usize) -> Gaussian) -> Gaussian {
+        let members = self.ensemble.members.iter().enumerate();
+        let moments: Vec<Gaussian> =
             members.map(|(index, member)| member.fit.warp.moments(belief_of(index))).collect();
-        let Belief { mean, sd } = Belief::pooled(moments.into_iter());
-        Belief { mean: self.sign * mean, sd }
+        let Gaussian { mean, sd } = Gaussian::pooled(moments.into_iter());
+        Gaussian { mean: self.sign * mean, sd }
     }
 
     /// Beliefs about the noise-free function at `count` rows of features, on the model's scale.
-    pub fn beliefs(&self, features: &[f64], count: usize) -> Vec<Belief> {
+    pub fn beliefs(&self, features: &[f64], count: usize) -> Vec<Gaussian> {
         let members = self.by_member(features, count);
         (0..count).map(|row| self.pool(|member| members[member][row])).collect()
     }
 
     /// The belief about a new measurement.
-    pub fn with_noise(&self, Belief { mean, sd }: Belief) -> Belief {
-        Belief { mean, sd: (sd * sd + self.noise).sqrt() }
+    pub fn with_noise(&self, Gaussian { mean, sd }: Gaussian) -> Gaussian {
+        Gaussian { mean, sd: (sd * sd + self.noise).sqrt() }
     }
 
     /// The warp is monotonic, so it carries quantiles over exactly.
-    pub fn interval(&self, Belief { mean, sd }: Belief, reach: f64) -> Interval {
+    pub fn interval(&self, Gaussian { mean, sd }: Gaussian, reach: f64) -> Interval {
         let [a, b] = [-reach, reach].map(|z| self.value(mean + z * sd));
         Interval([a.min(b), a.max(b)])
     }
 
     /// The chance of a value between `low` and `high`, which are in the user's units and may be infinite.
-    pub fn chance_within(&self, Belief { mean, sd }: Belief, low: f64, high: f64) -> f64 {
+    pub fn chance_within(&self, Gaussian { mean, sd }: Gaussian, low: f64, high: f64) -> f64 {
         let sd = sd * self.reach / student_quantile(f64::INFINITY);
         let [a, b] = [low, high].map(|end| cdf((self.scaled(end) - mean) / sd));
         (a - b).abs()

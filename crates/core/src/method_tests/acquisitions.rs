@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 
 use super::{normal, root_mean_square, uniform};
 use crate::Rng;
-use crate::acquisition::{Aim, Sum};
-use crate::gp::Fit;
-use crate::math::normal::{log_excess, pdf};
+use crate::acquisition::{AcquisitionContext, Sum};
+use crate::gp::FittedGp;
+use crate::model::FantasyModels;
+use crate::numerics::normal::{log_excess, pdf};
 use crate::space::{Surface, squared_distance};
-use crate::surrogate::Outlook;
+use crate::strategy::Plan;
 use crate::testing::{Study, assert_gradient};
 
 fn hills(x: &[f64]) -> f64 {
@@ -25,12 +26,18 @@ fn study(fields: Value) -> Study {
     study
 }
 
-fn aim<'a>(outlook: &'a Outlook, penalized: &'a [Vec<f64>]) -> Aim<'a> {
-    Aim { outlook, plan: outlook.problem.plan(), scalarized: None, penalized, progress: 0.0 }
+fn context<'a>(models: &'a FantasyModels, penalized: &'a [Vec<f64>]) -> AcquisitionContext<'a> {
+    AcquisitionContext {
+        models,
+        plan: models.problem.plan(),
+        scalarized: None,
+        penalized,
+        progress: 0.0,
+    }
 }
 
-fn fit<'a>(outlook: &'a Outlook, metric: usize) -> &'a Fit {
-    &outlook.metrics[metric].as_ref().unwrap().members[0].fit
+fn fit<'a>(models: &'a FantasyModels, metric: usize) -> &'a FittedGp {
+    &models.metrics[metric].as_ref().unwrap().members[0].fit
 }
 
 fn value(mut surface: Sum, x: &[f64]) -> f64 {
@@ -40,7 +47,7 @@ fn value(mut surface: Sum, x: &[f64]) -> f64 {
 }
 
 /// Joint values at `points`, the slow way: one after another, each conditioned on those before.
-fn draw(fit: &Fit, points: &[Vec<f64>], rng: &mut Rng) -> Vec<f64> {
+fn draw(fit: &FittedGp, points: &[Vec<f64>], rng: &mut Rng) -> Vec<f64> {
     let mut posterior = fit.posterior.clone();
     let next = |x: &Vec<f64>| {
         let belief = posterior.predictor().belief(x);
@@ -52,14 +59,14 @@ fn draw(fit: &Fit, points: &[Vec<f64>], rng: &mut Rng) -> Vec<f64> {
 }
 
 /// q-EI by brute force, for each leading part of the batch.
-fn improvements(outlook: &Outlook, batch: &[Vec<f64>]) -> Vec<f64> {
+fn improvements(models: &FantasyModels, batch: &[Vec<f64>]) -> Vec<f64> {
     const DRAWS: usize = 20_000;
-    let level = fit(outlook, 0).warp.forward(aim(outlook, &[]).single().unwrap().1);
+    let level = fit(models, 0).warp.forward(context(models, &[]).single().unwrap().1);
     let (mut means, mut rng) = (vec![0.0; batch.len()], Rng::seed_from_u64(1));
     for _ in 0..DRAWS {
-        let mut values = draw(fit(outlook, 0), batch, &mut rng);
-        for limit in outlook.problem.limits() {
-            let constrained = fit(outlook, limit.metric);
+        let mut values = draw(fit(models, 0), batch, &mut rng);
+        for limit in models.problem.limits() {
+            let constrained = fit(models, limit.metric);
             for (value, z) in values.iter_mut().zip(draw(constrained, batch, &mut rng)) {
                 *value = if limit.holds(constrained.warp.inverse(z)) { *value } else { level };
             }
@@ -73,10 +80,14 @@ fn improvements(outlook: &Outlook, batch: &[Vec<f64>]) -> Vec<f64> {
     means
 }
 
-fn batch_gain(outlook: &Outlook, others: &[Vec<f64>], x: &[f64]) -> f64 {
-    let aim = aim(outlook, others);
-    let (surrogate, best) = aim.single().unwrap();
-    value(aim.batch_improvement(surrogate, best, &mut Rng::seed_from_u64(0)), x)
+fn plan(models: &FantasyModels, strategy: Value) -> Plan {
+    models.problem.plan_for(&serde_json::from_value(strategy).unwrap()).unwrap()
+}
+
+fn batch_gain(models: &FantasyModels, others: &[Vec<f64>], x: &[f64]) -> f64 {
+    let plan = &plan(models, json!({"batch": "qei"}));
+    let context = AcquisitionContext { plan, ..context(models, others) };
+    value(context.acquisition(&mut Rng::seed_from_u64(0)), x)
 }
 
 fn points(study: &mut Study, count: usize) -> Vec<Vec<f64>> {
@@ -86,12 +97,12 @@ fn points(study: &mut Study, count: usize) -> Vec<Vec<f64>> {
 #[test]
 fn qei_of_one_point_is_ei() {
     let study = study(json!({}));
-    let outlook = study.outlook();
-    let level = fit(&outlook, 0).warp.forward(aim(&outlook, &[]).single().unwrap().1);
+    let models = study.models();
+    let level = fit(&models, 0).warp.forward(context(&models, &[]).single().unwrap().1);
     for x in [[0.2, 0.1], [0.7, 0.6], [0.5, 0.9]] {
-        let belief = fit(&outlook, 0).posterior.predictor().belief(&x);
+        let belief = fit(&models, 0).posterior.predictor().belief(&x);
         let exact = belief.sd * log_excess((belief.mean - level) / belief.sd).0.exp();
-        assert!((batch_gain(&outlook, &[], &x) / exact - 1.0).abs() < 1e-10);
+        assert!((batch_gain(&models, &[], &x) / exact - 1.0).abs() < 1e-10);
     }
 }
 
@@ -99,11 +110,11 @@ fn qei_of_one_point_is_ei() {
 fn qei_agrees_with_brute_force() {
     for constraints in [json!([]), json!(["sum <= 1.3"])] {
         let study = study(json!({"outcome_constraints": constraints}));
-        let (outlook, batch) =
-            (study.outlook(), [[0.7, 0.6], [0.2, 0.05], [0.65, 0.55]].map(Vec::from));
+        let (models, batch) =
+            (study.models(), [[0.7, 0.6], [0.2, 0.05], [0.65, 0.55]].map(Vec::from));
         let mut total = 0.0;
-        for (count, slow) in improvements(&outlook, &batch).into_iter().enumerate() {
-            total += batch_gain(&outlook, &batch[..count], &batch[count]);
+        for (count, slow) in improvements(&models, &batch).into_iter().enumerate() {
+            total += batch_gain(&models, &batch[..count], &batch[count]);
             assert!((total / slow - 1.0).abs() < 0.07, "{total} against {slow} for {count}");
         }
     }
@@ -115,14 +126,14 @@ fn a_joint_batch_expects_more_than_a_greedy_one() {
         let mut study = Study::new(1, json!({"seed": seed, "strategy": {"batch": "qei"}}));
         study.fill(5, |x| vec![(13.0 * x[0]).sin()]);
         let (joint, mut greedy) = (points(&mut study, 5), Vec::new());
-        let outlook = study.outlook();
+        let models = study.models();
         for _ in 0..5 {
             let grid = (0..=300).map(|i| vec![f64::from(i) / 300.0]);
-            let gains = grid.map(|x| (batch_gain(&outlook, &greedy, &x), x));
+            let gains = grid.map(|x| (batch_gain(&models, &greedy, &x), x));
             let best = gains.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1;
             greedy.push(best);
         }
-        improvements(&outlook, &joint)[4] / improvements(&outlook, &greedy)[4]
+        improvements(&models, &joint)[4] / improvements(&models, &greedy)[4]
     };
     let advantages: Vec<f64> = (0..6).map(advantage).collect();
     // Greedy batches are known to be nearly optimal, so the gain is small.
@@ -137,8 +148,8 @@ fn grid() -> Vec<Vec<f64>> {
 #[test]
 fn the_knowledge_gradient_agrees_with_brute_force() {
     let study = study(json!({}));
-    let outlook = study.outlook();
-    let (aim, fit) = (aim(&outlook, &[]), fit(&outlook, 0));
+    let models = study.models();
+    let (context, fit) = (context(&models, &[]), fit(&models, 0));
     for x in [[0.22, 0.03], [0.7, 0.6], [0.4, 0.3]] {
         let highest = |posterior: &crate::gp::Posterior, points: &[Vec<f64>]| {
             points.iter().map(|x| posterior.predictor().mean(x)).fold(f64::MIN, f64::max)
@@ -151,7 +162,7 @@ fn the_knowledge_gradient_agrees_with_brute_force() {
             0.01 * pdf(z) * (highest(&after, &[grid(), vec![x.to_vec()]].concat()) - before)
         };
         let slow: f64 = (-800..=800).map(|i| gain(f64::from(i) * 0.01)).sum();
-        let fast = value(aim.knowledge_gradient(aim.single().unwrap().0, &grid()), &x);
+        let fast = value(context.knowledge_gradient(context.single().unwrap().0, &grid()), &x);
         assert!((fast - slow).abs() < 1e-3 * slow + 1e-9, "{fast} against {slow}");
     }
 }
@@ -162,14 +173,16 @@ fn each_surface_has_its_gradient() {
         let study = study(
             json!({"outcome_constraints": ["0.2 <= sum <= 1.3"], "strategy": {"inference": inference}}),
         );
-        let (outlook, pending) = (study.outlook(), [vec![0.3, 0.2], vec![0.7, 0.5]]);
-        let (aim, mut rng) = (aim(&outlook, &pending), Rng::seed_from_u64(0));
-        let (surrogate, best) = aim.single().unwrap();
+        let (models, pending) = (study.models(), [vec![0.3, 0.2], vec![0.7, 0.5]]);
+        let (context, mut rng) = (context(&models, &pending), Rng::seed_from_u64(0));
+        let (ensemble, _) = context.single().unwrap();
+        let [thompson, qei] = &[json!({"acquisition": "thompson"}), json!({"batch": "qei"})]
+            .map(|strategy| plan(&models, strategy));
         for mut surface in [
-            aim.thompson(&mut rng),
-            aim.batch_improvement(surrogate, best, &mut rng),
-            aim.knowledge_gradient(surrogate, &grid()),
-            aim.mean_after(&surrogate.members[0], &pending[0], 1.3),
+            AcquisitionContext { plan: thompson, ..context }.acquisition(&mut rng),
+            AcquisitionContext { plan: qei, ..context }.acquisition(&mut rng),
+            context.knowledge_gradient(ensemble, &grid()),
+            context.mean_after(&ensemble.members[0], &pending[0], 1.3),
         ] {
             for x in [[0.22, 0.03], [0.68, 0.6], [0.4, 0.3]] {
                 let mut gradient = [0.0; 2];
@@ -187,15 +200,15 @@ fn each_surface_has_its_gradient() {
 
 #[test]
 fn thompson_picks_each_point_as_often_as_it_is_the_best() {
-    let study = study(json!({}));
-    let (outlook, mut rng) = (study.outlook(), Rng::seed_from_u64(0));
+    let study = study(json!({"strategy": {"acquisition": "thompson"}}));
+    let (models, mut rng) = (study.models(), Rng::seed_from_u64(0));
     let arms = [[0.7, 0.6], [0.2, 0.05], [0.25, 1.0], [0.6, 0.7]].map(Vec::from);
     let winner = |values: &[f64]| (0..4).max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap();
     let (mut picks, mut wins, mut values) = ([0i32; 4], [0i32; 4], [0.0; 4]);
     for _ in 0..2000 {
-        aim(&outlook, &[]).thompson(&mut rng).values(&arms.concat(), &mut values);
+        context(&models, &[]).acquisition(&mut rng).values(&arms.concat(), &mut values);
         picks[winner(&values)] += 1;
-        wins[winner(&draw(fit(&outlook, 0), &arms, &mut rng))] += 1;
+        wins[winner(&draw(fit(&models, 0), &arms, &mut rng))] += 1;
     }
     assert!(wins.iter().filter(|&&wins| wins > 100).count() >= 2, "{wins:?}");
     assert!((0..4).all(|arm| (picks[arm] - wins[arm]).abs() < 110), "{picks:?} against {wins:?}");
@@ -244,9 +257,9 @@ fn variance_lowers_the_prediction_error_faster_than_random_points() {
     let error = |strategy: &Value, seed: u64| {
         let mut study = Study::new(2, json!({"strategy": strategy, "seed": seed}));
         study.run(36, 1, |x| vec![hills(x)]);
-        let (outlook, mut rng) = (study.outlook(), Rng::seed_from_u64(0));
+        let (models, mut rng) = (study.models(), Rng::seed_from_u64(0));
         let points = (0..300).map(|_| uniform(2, &mut rng));
-        root_mean_square(points.map(|x| outlook.predict(&x)[0].unwrap().mean - hills(&x)))
+        root_mean_square(points.map(|x| models.predict(&x)[0].unwrap().mean - hills(&x)))
     };
     let [active, random] = [
         json!({"acquisition": "variance"}),

@@ -3,6 +3,7 @@
 mod acquisitions;
 mod models;
 mod options;
+mod parts;
 mod posteriors;
 
 use rand::RngExt;
@@ -19,5 +20,5 @@ fn uniform(width: usize, rng: &mut Rng) -> Vec<f64> {
 }
 
 fn root_mean_square(values: impl IntoIterator<Item = f64>) -> f64 {
-    crate::math::mean(&Vec::from_iter(values.into_iter().map(|value| value * value))).sqrt()
+    crate::numerics::mean(&Vec::from_iter(values.into_iter().map(|value| value * value))).sqrt()
 }

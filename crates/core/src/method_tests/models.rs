@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::{normal, root_mean_square, uniform};
 use crate::Rng;
-use crate::embedding::Embedding;
-use crate::gp::{Data, Evidence, Fit, Focus, Model, Prior};
-use crate::math::{dot, quantile, sorted};
+use crate::gp::{Data, FittedGp, Focus, GpPrior, Hyperprior, MarginalLikelihood};
+use crate::model::Embedding;
+use crate::numerics::{dot, quantile, sorted};
 use crate::testing::{Study, assert_gradient};
 
 fn filled(width: usize, strategy: Value, count: usize, mut f: impl FnMut(&[f64]) -> f64) -> Study {
@@ -16,15 +16,15 @@ fn filled(width: usize, strategy: Value, count: usize, mut f: impl FnMut(&[f64])
     study
 }
 
-fn fits(study: &Study) -> Vec<Fit> {
-    let surrogate = study.outlook().metrics.remove(0).unwrap();
-    surrogate.members.into_iter().map(|member| member.fit).collect()
+fn fits(study: &Study) -> Vec<FittedGp> {
+    let ensemble = study.models().metrics.remove(0).unwrap();
+    ensemble.members.iter().map(|member| FittedGp::clone(&member.fit)).collect()
 }
 
 fn prediction_error(study: &Study, f: impl Fn(&[f64]) -> f64) -> f64 {
-    let (outlook, mut rng) = (study.outlook(), Rng::seed_from_u64(9));
+    let (models, mut rng) = (study.models(), Rng::seed_from_u64(9));
     let points = (0..400).map(|_| uniform(study.problem.space().len(), &mut rng));
-    root_mean_square(points.map(|x| outlook.predict(&x)[0].unwrap().mean - f(&x)))
+    root_mean_square(points.map(|x| models.predict(&x)[0].unwrap().mean - f(&x)))
 }
 
 fn waves(x: &[f64]) -> f64 {
@@ -44,7 +44,7 @@ fn each_model_has_its_gradients() {
         let data = Data::new(20, features, &values, &[], Focus::Best).unwrap();
         let theta: Vec<f64> =
             model.start().iter().map(|start| start + 0.2 * normal(&mut rng)).collect();
-        let mut evidence = Evidence::new(&model, &data);
+        let mut evidence = MarginalLikelihood::new(&model, &data);
         let mut evaluate = |theta: &[f64], gradient: &mut [f64]| {
             evidence.log_likelihood(theta, gradient) + model.log_prior(theta, gradient)
         };
@@ -55,7 +55,7 @@ fn each_model_has_its_gradients() {
         let (fit, x) = (evidence.into_fit(&theta).unwrap(), uniform(20, &mut rng));
         let (mut predictor, mut gradient) = (fit.posterior.predictor(), [0.0; 20]);
         predictor.mean(&x);
-        predictor.pull_back(&x, 1.0, 0.0, &mut gradient);
+        predictor.vjp(&x, 1.0, 0.0, &mut gradient);
         assert_gradient(|x| predictor.mean(x), &x, &gradient, 0..20);
     }
 }
@@ -68,8 +68,8 @@ fn an_additive_model_finds_the_parameters_that_act_together() {
     };
     let study = filled(8, json!({"model": "additive"}), 120, f);
     let model = fits(&study)[0].posterior.model().clone();
-    let mut groups: Vec<Vec<usize>> = (model.kernel.radials().iter())
-        .map(|radial| radial.axes.iter().map(|axis| axis.coordinate).collect())
+    let mut groups: Vec<Vec<usize>> = (model.kernel.stationary_parts().iter())
+        .map(|stationary| stationary.axes.iter().map(|axis| axis.coordinate).collect())
         .collect();
     groups.sort();
     assert_eq!(groups, [&[0, 7][..], &[1], &[2, 3], &[4], &[5], &[6]]);
@@ -105,7 +105,7 @@ fn embedded_searches_keep_to_their_subspace() {
 
         let pull = uniform(30, &mut Rng::seed_from_u64(0));
         for place in [[0.45, 0.6, 0.5], [0.9, 0.05, 0.7]] {
-            let gradient = embedding.pull_back(&place, pull.clone());
+            let gradient = embedding.vjp(&place, pull.clone());
             assert_gradient(
                 |place| dot(&embedding.features(place), &pull),
                 &place,
@@ -121,8 +121,8 @@ fn sparsity_priors_single_out_the_parameters_that_matter() {
     let f = |x: &[f64]| (4.0 * x[7]).sin() * (1.0 + 2.0 * x[23]);
     let fits = fits(&filled(40, json!({"inference": "mcmc"}), 30, f));
     let model = fits[0].posterior.model();
-    let axes = &model.kernel.radials()[0].axes;
-    assert!(matches!(model.hypers[axes[0].weight].prior, Prior::HalfCauchy { .. }));
+    let axes = &model.kernel.stationary_parts()[0].axes;
+    assert!(matches!(model.hypers[axes[0].weight].prior, Hyperprior::HalfCauchy { .. }));
     let draws = |k: usize| sorted(fits.iter().map(|fit| fit.posterior.theta()[axes[k].weight]));
     let idle = (0..40).filter(|k| ![7, 23].contains(k)).map(|k| quantile(&draws(k), 0.5));
     assert!(
@@ -139,7 +139,7 @@ fn maximum_likelihood_fits_closer_and_ignores_the_prior() {
             (json!({"inference": inference, "kernel": "rbf"}), Rng::seed_from_u64(0));
         fits(&filled(3, strategy, 25, |x| waves(x) + 0.05 * normal(&mut rng))).remove(0)
     });
-    let log_posterior = |fit: &Fit| {
+    let log_posterior = |fit: &FittedGp| {
         let theta = fit.posterior.theta();
         fit.log_likelihood + fit.posterior.model().log_prior(theta, &mut theta.to_vec())
     };
@@ -163,7 +163,7 @@ fn a_sum_of_kernels_has_no_interaction_and_a_product_has() {
 fn without_ard_all_parameters_share_a_length_scale() {
     for ard in [false, true] {
         let study = filled(3, json!({"kernel": {"type": "rbf", "ard": ard}}), 30, waves);
-        let scales = study.outlook().metrics[0].as_ref().unwrap().length_scales(3);
+        let scales = study.models().metrics[0].as_ref().unwrap().length_scales(3);
         assert_eq!(scales[0] == scales[2], !ard, "{scales:?}");
     }
 }
@@ -174,7 +174,7 @@ fn without_noise_a_model_passes_through_its_results() {
         let mut rng = Rng::seed_from_u64(0);
         let strategy = json!({"noise": "none", "model": model});
         let fit = fits(&filled(3, strategy, 20, |x| x[0] + 0.1 * normal(&mut rng))).remove(0);
-        assert!(fit.posterior.theta()[Model::NOISE] < -18.0, "{model}");
+        assert!(fit.posterior.theta()[GpPrior::NOISE] < -18.0, "{model}");
         assert!(fit.fitted.iter().zip(&fit.values).all(|(a, b)| (a - b).abs() < 1e-3), "{model}");
     }
 }
@@ -184,10 +184,10 @@ fn a_large_model_is_given_every_trial_and_failures_stay_cheap() {
     for model in ["sparse", "random_features"] {
         let mut study = Study::new(2, json!({"strategy": {"model": model}}));
         study.fill(3000, |x| if x[0] > 0.7 { vec![] } else { vec![waves(x)] });
-        let outlook = study.outlook();
-        assert!((2090..2110).contains(&outlook.trials[0].len()));
-        assert!(outlook.standings.len() <= study.problem.plan().capacity);
-        let predicted = outlook.predict(&[0.2, 0.6])[0].unwrap();
+        let models = study.models();
+        assert!((2090..2110).contains(&models.fitted.trials[0].len()));
+        assert!(models.baseline.len() <= study.problem.plan().capacity());
+        let predicted = models.predict(&[0.2, 0.6])[0].unwrap();
         assert!(
             (predicted.mean - waves(&[0.2, 0.6])).abs() < 0.01 && predicted.sd < 0.01,
             "{predicted:?}"
@@ -208,8 +208,13 @@ fn diagnostics_are_sound_under_every_model() {
         design["initial_trials"] = json!(80);
         let mut study = Study::new(4, json!({"strategy": design}));
         study.run(1, 80, |x| vec![(3.0 * x[0]).sin() + x[0] + 0.05 * normal(&mut rng)]);
-        let insight =
-            crate::insight::Insight::new(&study.problem, &study.history, &study.memory, 80);
+        let insight = crate::insight::Insight::new(
+            &study.problem,
+            &study.history,
+            &study.warm_start,
+            &Default::default(),
+            80,
+        );
         let report = insight.report().metrics.remove(0).unwrap();
         let (held_out, noise) = (report.leave_one_out, report.hyperparameters.noise_sd);
         assert!(

@@ -232,10 +232,10 @@ fn a_small_stored_memory_gives_the_same_suggestions() {
         let run = |through_text: bool| {
             let mut study = under_way(&strategy, false);
             let round = |_| {
-                let text = serde_json::to_string(&study.memory).unwrap();
+                let text = serde_json::to_string(&study.warm_start).unwrap();
                 assert!(text.len() < 4096, "{strategy}: {} bytes", text.len());
                 if through_text {
-                    study.memory = serde_json::from_str(&text).unwrap();
+                    study.warm_start = serde_json::from_str(&text).unwrap();
                 }
                 study.run(1, 1, measure)
             };
@@ -250,8 +250,15 @@ fn serve(
     ask: Ask,
     out_of_time: &(dyn Fn() -> bool + Sync),
 ) -> Vec<crate::Suggestion> {
-    let call = Call { serial: 13, attempt: 0, issued: 13, also_pending: &[], out_of_time };
-    suggest(&study.problem, &study.history, &mut study.memory, &[ask], &call).remove(0).unwrap()
+    let call = Call {
+        serial: 13,
+        attempt: 0,
+        issued: 13,
+        also_pending: &[],
+        models: &study.cache,
+        out_of_time,
+    };
+    suggest(&study.problem, &study.history, &mut study.warm_start, &[ask], &call).remove(0).unwrap()
 }
 
 #[test]

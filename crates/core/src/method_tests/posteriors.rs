@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use super::{normal, root_mean_square, uniform};
 use crate::Rng;
 use crate::gp::*;
-use crate::math::{dot, mean};
+use crate::numerics::{dot, mean};
 use crate::testing::assert_gradient;
 
 /// Three numbers and a category.
@@ -30,16 +30,21 @@ fn data(count: usize, noise: f64) -> Data {
 }
 
 /// Every kind of leaf and combinator, and an input map.
-fn models() -> Vec<(Arc<Model>, Vec<f64>)> {
-    let radial = |shape, coordinates: &[usize]| {
+fn models() -> Vec<(Arc<GpPrior>, Vec<f64>)> {
+    let stationary = |shape, coordinates: &[usize]| {
         let axis = |&k: &usize| Axis { coordinate: k, categorical: k == 3, weight: 3 + k };
-        Kernel::Radial(Radial { shape, axes: coordinates.iter().map(axis).collect(), variance: 2 })
+        Kernel::Stationary(Stationary {
+            shape,
+            axes: coordinates.iter().map(axis).collect(),
+            variance: 2,
+        })
     };
-    let all = |shape| radial(shape, &[0, 1, 2, 3]);
-    let trend = || Kernel::Trend(Trend { coordinates: vec![0, 1, 2], variances: [7, 8, 9, 10] });
-    let inner = Kernel::Sum(vec![all(Shape::Rbf), radial(Shape::Matern32, &[1, 3])]);
-    let shear: Box<dyn InputMap> =
-        Box::new(Shear { width: 4, coordinates: vec![0, 1, 2], first: 11 });
+    let all = |shape| stationary(shape, &[0, 1, 2, 3]);
+    let trend =
+        || Kernel::Quadratic(Quadratic { coordinates: vec![0, 1, 2], variances: [7, 8, 9, 10] });
+    let inner = Kernel::Sum(vec![all(Shape::Rbf), stationary(Shape::Matern32, &[1, 3])]);
+    let shear: Box<dyn InputTransform> =
+        Box::new(LinearInputTransform { width: 4, coordinates: vec![0, 1, 2], first: 11 });
     let structures = [
         (all(Shape::Rbf), None),
         (all(Shape::Matern32), None),
@@ -48,25 +53,25 @@ fn models() -> Vec<(Arc<Model>, Vec<f64>)> {
     ];
     let mut theta = vec![-3.0, 0.0, 0.3, 1.2, 0.4, 0.0, -0.8, -1.0, -0.4, -0.7, -0.2];
     theta.extend([0.3, -0.2, 0.5, 0.1, -0.4, 0.2]);
-    let hypers: Vec<Hyper> = theta.iter().copied().map(Hyper::fixed).collect();
+    let hypers: Vec<Hyperparameter> = theta.iter().copied().map(Hyperparameter::fixed).collect();
     let build =
-        |(kernel, map)| (Arc::new(Model { kernel, map, hypers: hypers.clone() }), theta.clone());
+        |(kernel, map)| (Arc::new(GpPrior { kernel, map, hypers: hypers.clone() }), theta.clone());
     structures.into_iter().map(build).collect()
 }
 
-fn exact(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
-    Evidence::new(model, data).into_fit(theta).unwrap()
+fn exact(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
+    MarginalLikelihood::new(model, data).into_fit(theta).unwrap()
 }
 
-fn sampled(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
+fn sampled(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
     exact(model, theta, &data.subset(&Vec::from_iter(0..data.count().min(600))))
 }
 
-fn sparse(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
+fn sparse(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
     fit_sparse(&sampled(model, theta, data), data, &|| false).unwrap()
 }
 
-fn random_features(model: &Arc<Model>, theta: &[f64], data: &Data) -> Fit {
+fn random_features(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
     fit_random_features(&sampled(model, theta, data), data, &mut Rng::seed_from_u64(0), &|| false)
         .unwrap()
 }
@@ -84,7 +89,7 @@ fn assert_draws_follow(mut posterior: Posterior, draws: usize) {
     }
     let (error, mut sds) = ((draws as f64).sqrt().recip(), Vec::new());
     for (i, x) in PROBES.iter().enumerate() {
-        let Belief { mean: centre, sd } = joint.belief(x);
+        let Gaussian { mean: centre, sd } = joint.belief(x);
         values[i].iter_mut().for_each(|value| *value = (*value - centre) / sd);
         sds.push(sd);
         assert!(mean(&values[i]).abs() < 4.0 * error, "the mean at {x:?}");
@@ -115,7 +120,7 @@ fn draws_and_joint_beliefs_have_their_gradients() {
             let (mut path, mut gradient) =
                 (fit.posterior.path(&mut Rng::seed_from_u64(0)), [0.0; 4]);
             path.value(&x);
-            path.pull_back(&x, -2.0, &mut gradient);
+            path.vjp(&x, -2.0, &mut gradient);
             assert_gradient(|x| -2.0 * path.value(x), &x, &gradient, 0..3);
 
             let (mut joint, mut gradient) = (fit.posterior.joint(), [0.0; 4]);
@@ -125,7 +130,7 @@ fn draws_and_joint_beliefs_have_their_gradients() {
             }
             let pull = [0.8, -0.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
             joint.belief(&x);
-            joint.pull_back(&x, (0.7, -1.3), &pull, &mut gradient);
+            joint.vjp(&x, (0.7, -1.3), &pull, &mut gradient);
             let combined = |x: &[f64]| {
                 let belief = joint.belief(x);
                 0.7 * belief.mean - 1.3 * belief.sd + dot(&pull, &joint.covariances)
@@ -138,7 +143,7 @@ fn draws_and_joint_beliefs_have_their_gradients() {
 #[test]
 fn a_sparse_model_with_all_points_inducing_is_the_exact_one() {
     let data = data(40, 0.1);
-    let alike = |a: Belief, b: Belief| (a.mean - b.mean).abs().max((a.sd - b.sd).abs()) < 1e-4;
+    let alike = |a: Gaussian, b: Gaussian| (a.mean - b.mean).abs().max((a.sd - b.sd).abs()) < 1e-4;
     for (model, theta) in models() {
         let (exact, sparse) = (exact(&model, &theta, &data), sparse(&model, &theta, &data));
         assert!((exact.log_likelihood - sparse.log_likelihood).abs() < 1e-3);
@@ -172,8 +177,8 @@ fn random_features_come_close_to_the_exact_posterior() {
 #[test]
 fn large_models_learn_from_every_result() {
     let ((model, mut theta), data) = (models().remove(0), data(10_000, 0.5));
-    theta[Model::NOISE] = (0.5 / sampled(&model, &theta, &data).warp.stretch(0.0)).powi(2).ln();
-    let error = |fit: &Fit| {
+    theta[GpPrior::NOISE] = (0.5 / sampled(&model, &theta, &data).warp.stretch(0.0)).powi(2).ln();
+    let error = |fit: &FittedGp| {
         let (mut predictor, mut rng) = (fit.posterior.predictor(), Rng::seed_from_u64(6));
         let points = (0..300).map(|_| point(&mut rng));
         root_mean_square(points.map(|x| fit.warp.inverse(predictor.mean(&x)) - truth(&x)))

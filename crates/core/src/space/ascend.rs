@@ -4,7 +4,7 @@ use super::point::same;
 use super::slide::slide;
 use super::{Point, Region};
 use crate::Rng;
-use crate::lbfgs::Stop;
+use crate::numerics::lbfgs::Stop;
 
 /// Limits on the rounds of gradient steps, and on the discrete moves between two of them.
 const MAX_ROUNDS: usize = 4;

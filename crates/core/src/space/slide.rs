@@ -7,7 +7,7 @@ use super::block::{Block, Frame};
 use super::range::Range;
 use super::{Ascent, Point, Region, Surface};
 use crate::rules::logic::Atom;
-use crate::{Rng, lbfgs};
+use crate::{Rng, numerics::lbfgs};
 
 /// A trial may fall back to the lowest of this many recent heights, which lets long steps through.
 const MEMORY: usize = 4;

@@ -1,46 +1,12 @@
 //! The entry point: from a study's history to the next points to try.
 
-mod choices;
-mod choose;
-mod evolution;
-mod lookahead;
+mod design;
 mod round;
-mod search;
-mod terrain;
 #[cfg(test)]
 mod tests;
 
-use crate::space::{Point, Restriction, features_of};
-use crate::strategy::AskStrategy;
-use crate::{History, Invalid, Memory, Prediction, Problem};
-
-/// One client's request for points.
-#[derive(Default, Clone, PartialEq)]
-pub struct Ask {
-    pub count: usize,
-    pub restriction: Restriction,
-    /// Parameters that take one value across the batch.
-    pub shared: Vec<String>,
-    /// Choose only among these.
-    pub candidates: Option<Vec<Point>>,
-    pub allow_repeats: bool,
-    pub strategy: AskStrategy,
-}
-
-impl Ask {
-    fn shares_a_batch_with(&self, other: &Self) -> bool {
-        let Self { count: _, restriction, shared, candidates, allow_repeats, strategy } = self;
-        shared.is_empty()
-            && (restriction, shared, candidates, allow_repeats, strategy)
-                == (
-                    &other.restriction,
-                    &other.shared,
-                    &other.candidates,
-                    &other.allow_repeats,
-                    &other.strategy,
-                )
-    }
-}
+use crate::space::{Point, features_of};
+use crate::{Ask, History, Invalid, ModelCache, Prediction, Problem, WarmStart};
 
 /// The circumstances of one call, which may serve several asks.
 pub struct Call<'a> {
@@ -52,6 +18,7 @@ pub struct Call<'a> {
     pub issued: u64,
     /// Points that are planned but not in the history yet.
     pub also_pending: &'a [Point],
+    pub models: &'a ModelCache,
     /// Once true, the remaining points are space-filling.
     pub out_of_time: &'a (dyn Fn() -> bool + Sync),
 }
@@ -79,11 +46,11 @@ pub struct Suggestion {
 pub fn suggest(
     problem: &Problem,
     history: &History,
-    memory: &mut Memory,
+    warm_start: &mut WarmStart,
     asks: &[Ask],
     call: &Call,
 ) -> Vec<Result<Vec<Suggestion>, Invalid>> {
-    let mut round = round::Round::new(problem, history, memory, call);
+    let mut round = round::Round::new(problem, history, warm_start, call);
     let mut answers = Vec::with_capacity(asks.len());
     // Waiting workers mostly ask for the same thing, and one batch costs less than many.
     for alike in asks.chunk_by(Ask::shares_a_batch_with) {

@@ -1,29 +1,26 @@
 //! One call: fits the models at most once, and hands out points one after another.
 
+mod joint;
 mod shared;
-mod together;
 
 use rand::SeedableRng;
 
-use super::choices::{Choices, Taken};
-use super::choose::choose;
-use super::search::Search;
-use super::{Ask, Call, Source, Suggestion};
-use crate::acquisition::{Aim, Scalarized};
-use crate::plan::{Plan, unknown_parameter};
+use super::{Call, Source, Suggestion};
+use crate::acquisition::{AcquisitionContext, Scalarized};
+use crate::model::FantasyModels;
+use crate::optimize::{self, Choices, MultiStart, Taken};
 use crate::space::{Point, Region, features_of};
-use crate::strategy::Batch;
-use crate::surrogate::Outlook;
-use crate::{History, Invalid, Memory, Problem, Rng};
+use crate::strategy::{Batch, ModelKind, Plan, unknown_parameter};
+use crate::{Ask, History, Invalid, Problem, Rng, WarmStart};
 
 pub struct Round<'a> {
     problem: &'a Problem,
-    memory: &'a mut Memory,
+    warm_start: &'a mut WarmStart,
     call: &'a Call<'a>,
     rng: Rng,
     taken: Taken<'a>,
-    outlook: Option<Outlook<'a>>,
-    /// Features of the pending points that the outlook has not taken in.
+    models: Option<FantasyModels<'a>>,
+    /// Features of the pending points that the models have not taken in.
     awaited: Vec<Vec<f64>>,
     handed_out: u64,
 }
@@ -32,7 +29,7 @@ impl<'a> Round<'a> {
     pub fn new(
         problem: &'a Problem,
         history: &'a History,
-        memory: &'a mut Memory,
+        warm_start: &'a mut WarmStart,
         call: &'a Call<'a>,
     ) -> Self {
         let stream = call.serial.wrapping_mul(0x9E37_79B9_7F4A_7C15)
@@ -42,11 +39,11 @@ impl<'a> Round<'a> {
         let pending = pending.take(History::MOST_PENDING);
         Self {
             problem,
-            memory,
+            warm_start,
             call,
             rng: Rng::seed_from_u64(problem.seed ^ stream),
             taken: Taken { history, planned: call.also_pending.iter().cloned().collect() },
-            outlook: None,
+            models: None,
             awaited: pending.map(|point| features_of(problem.space(), point)).collect(),
             handed_out: 0,
         }
@@ -56,7 +53,7 @@ impl<'a> Round<'a> {
         let space = self.problem.space();
         let plan = self.problem.plan_for(&ask.strategy)?;
         if self.taken.history.finished().len() > Plan::EXACT_LIMIT
-            && plan.capacity == Plan::EXACT_LIMIT
+            && plan.model.value == ModelKind::Exact
         {
             let advice = "leave `model` to `auto`, or choose `sparse`";
             return Err(Invalid::new(
@@ -83,7 +80,7 @@ impl<'a> Round<'a> {
         if plan.batch.value == Batch::Qei {
             return self.joint_batch(plan, &mut choices, count);
         }
-        let mut search = Search::default();
+        let mut search = MultiStart::default();
         (0..count).map_while(|_| self.next(plan, &mut choices, &mut search)).collect()
     }
 
@@ -91,7 +88,7 @@ impl<'a> Round<'a> {
         &mut self,
         plan: &Plan,
         choices: &mut Choices,
-        search: &mut Search,
+        search: &mut MultiStart,
     ) -> Option<Suggestion> {
         self.pick(plan, choices, search).map(|suggestion| self.hand_out(suggestion))
     }
@@ -107,7 +104,7 @@ impl<'a> Round<'a> {
         &mut self,
         plan: &Plan,
         choices: &mut Choices,
-        search: &mut Search,
+        search: &mut MultiStart,
     ) -> Option<Suggestion> {
         let mut proposal = self.propose(plan, choices, search);
         // The search can miss the last free points of a large grid.
@@ -115,7 +112,7 @@ impl<'a> Round<'a> {
             && !(self.call.out_of_time)()
             && choices.list_the_rest(&self.taken)
         {
-            *search = Search::default();
+            *search = MultiStart::default();
             proposal = self.propose(plan, choices, search);
         }
         let (point, source) = match proposal {
@@ -130,8 +127,8 @@ impl<'a> Round<'a> {
             }
         };
         let features = features_of(self.problem.space(), &point);
-        let outlook = self.outlook.as_ref().filter(|_| source == Source::Model);
-        let predictions = outlook.map_or_else(Vec::new, |outlook| outlook.predict(&features));
+        let models = self.models.as_ref().filter(|_| source == Source::Model);
+        let predictions = models.map_or_else(Vec::new, |models| models.predict(&features));
         Some(Suggestion { point, source, predictions })
     }
 
@@ -140,7 +137,7 @@ impl<'a> Round<'a> {
         &mut self,
         plan: &Plan,
         choices: &Choices,
-        search: &mut Search,
+        search: &mut MultiStart,
     ) -> Result<Point, Source> {
         let (history, wanted) = (self.taken.history, plan.initial_trials.value);
         // Pending points count towards the design, but a model needs some results as well.
@@ -150,41 +147,48 @@ impl<'a> Round<'a> {
         if (self.call.out_of_time)() {
             return Err(Source::Fallback);
         }
-        let outlook = self.outlook.get_or_insert_with(|| {
-            Outlook::fit_within(self.problem, history, self.memory, self.call.out_of_time)
+        let models = self.models.get_or_insert_with(|| {
+            let fitted =
+                self.call.models.fit(self.problem, history, self.warm_start, self.call.out_of_time);
+            FantasyModels::new(self.problem, history, fitted)
         });
-        if plan.summarizes() && (self.call.out_of_time)() {
+        if plan.model.value.summarizes() && (self.call.out_of_time)() {
             return Err(Source::Fallback);
         }
-        if !outlook.is_informed() {
+        if !models.is_informed() {
             return Err(Source::Initial);
         }
-        for features in self.awaited.drain(..together::believed(plan, outlook, self.awaited.len()))
-        {
-            outlook.expect(features, plan.batch.value == Batch::ConstantLiar);
+        for features in self.awaited.drain(..joint::believed(plan, models, self.awaited.len())) {
+            models.fantasize(features, plan.batch.value == Batch::ConstantLiar);
         }
         if !search.has_begun() {
-            outlook.release();
+            models.release();
         }
         // The best result may also lie between steps, or a measuring error beyond a bound.
         let is_legal = |id: u64| self.problem.space().is_legal(&history.finished()[&id].point);
         if choices.is_narrowed
-            || outlook.is_confined()
-            || outlook.has_illegal_leader()
-            || !outlook.incumbent().and_then(|best| best.id).is_none_or(is_legal)
+            || models.is_confined()
+            || models.has_illegal_leader()
+            || !models.incumbent().and_then(|best| best.id).is_none_or(is_legal)
         {
-            outlook.confine(|features| {
-                Some(features_of(choices.space, &choices.region.snap(features, &mut self.rng)?))
+            models.confine(|features| {
+                Some(features_of(choices.space, &choices.domain.snap(features, &mut self.rng)?))
             });
         }
-        let scalarized = Scalarized::is_needed(outlook, plan).then(|| {
-            if outlook.objectives.len() > 1 {
-                self.memory.scalarized.expire();
+        let scalarized = Scalarized::is_needed(models, plan).then(|| {
+            if models.objectives().len() > 1 {
+                self.warm_start.scalarized.expire();
                 // New weights make the last point's scores meaningless.
-                *search = Search::default();
+                *search = MultiStart::default();
             }
-            Scalarized::draw(outlook, plan, &mut self.memory.scalarized, &mut self.rng)
-                .ok_or(Source::Fallback)
+            Scalarized::draw(
+                models,
+                plan,
+                &mut self.warm_start.scalarized,
+                &mut self.rng,
+                self.call.out_of_time,
+            )
+            .ok_or(Source::Fallback)
         });
         let scalarized = scalarized.transpose()?;
         let spent = (self.call.issued + self.handed_out) as f64;
@@ -192,13 +196,14 @@ impl<'a> Round<'a> {
             .problem
             .budget
             .map_or(0.0, |budget| (spent / (budget as f64 - 1.0).max(1.0)).min(1.0));
-        let aim = Aim {
-            outlook,
+        let context = AcquisitionContext {
+            models,
             plan,
             scalarized: scalarized.as_ref(),
             penalized: &self.awaited,
             progress,
         };
-        choose(&aim, search, choices, &self.taken, &mut self.rng).ok_or(Source::Fallback)
+        optimize::maximize(&context, search, choices, &self.taken, &mut self.rng)
+            .ok_or(Source::Fallback)
     }
 }

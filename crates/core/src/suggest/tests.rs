@@ -3,7 +3,7 @@ use rand_distr::StandardNormal;
 use serde_json::json;
 
 use super::*;
-use crate::space::squared_distance;
+use crate::space::{Restriction, squared_distance};
 use crate::testing::Study;
 use crate::{Outcome, Rng, best};
 
@@ -57,8 +57,9 @@ fn stored_memory_gives_the_same_suggestions() {
         let mut study = Study::new(3, json!({"seed": 5}));
         let rounds = (0..12).map(|_| {
             if through_text {
-                study.memory =
-                    serde_json::from_str(&serde_json::to_string(&study.memory).unwrap()).unwrap();
+                study.warm_start =
+                    serde_json::from_str(&serde_json::to_string(&study.warm_start).unwrap())
+                        .unwrap();
                 study.recommended();
             }
             study.run(1, 1, |x| vec![bowl(x)])
@@ -180,7 +181,7 @@ fn the_pareto_set_follows_corrections() {
             .filter_map(|(id, entry)| Some((*id, entry.utilities(&study.problem)?)))
             .unzip();
         let expected: Vec<u64> =
-            crate::math::pareto::front(&values).into_iter().map(|i| ids[i]).collect();
+            crate::numerics::pareto::front(&values).into_iter().map(|i| ids[i]).collect();
         assert_eq!(best(&study.problem, &study.history).ids, expected);
         let id =
             if rng.random_bool(0.1) { expected[0] } else { ids[rng.random_range(0..ids.len())] };

@@ -10,7 +10,7 @@ mod regions;
 mod settings;
 mod tolerance;
 
-use asktell_core::lbfgs::Stop;
+use asktell_core::numerics::lbfgs::Stop;
 use asktell_core::{
     Ascent, Invalid, ParameterSpec, Point, Region, Restriction, Rng, Settings, Space, Surface,
 };

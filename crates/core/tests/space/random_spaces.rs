@@ -1,7 +1,7 @@
 //! Every point of a random space with random rules is legal, by a check that reads only the printed JSON.
 //! The rules are made to hold at one point, so no space may be refused.
 
-use asktell_core::{Ask, Call, Design, History, Memory, Outcome, Problem, suggest};
+use asktell_core::{Ask, Call, Design, History, Outcome, Problem, WarmStart, suggest};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -260,13 +260,15 @@ fn every_suggestion_is_legal() {
     for seed in 0..40 * fuzz::rounds() {
         let case = Case::new(&mut rng(!seed));
         let problem = case.problem();
-        let (mut history, mut memory, mut serial) = (History::new(&problem), Memory::default(), 0);
+        let (mut history, mut memory, mut serial) =
+            (History::new(&problem), WarmStart::default(), 0);
         for round in 0..5 {
             let call = Call {
                 serial,
                 attempt: 0,
                 issued: serial,
                 also_pending: &[],
+                models: &Default::default(),
                 out_of_time: &|| false,
             };
             let shared = if round == 4 { vec!["p0".to_owned()] } else { vec![] };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use asktell_core::{Curves, Definition, Judgement, Outcome, Point, Problem};
+use asktell_core::{Curves, Definition, Outcome, Point, Problem, SetAside};
 
 use crate::api::{self, Source, State, Study, StudyDefinition, Trial, Values};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ pub struct Blueprint {
 #[derive(Clone)]
 pub struct Findings {
     pub curves: Arc<Curves>,
-    pub judgement: Judgement,
+    pub judgement: SetAside,
 }
 
 impl Blueprint {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use asktell_core::History;
+use asktell_core::{History, ModelCache};
 use tokio::sync::{Mutex, Semaphore};
 
 use super::ledger::Ledger;
@@ -30,6 +30,7 @@ pub struct Live {
     pub dropped: Mutex<Option<Head>>,
     /// Loaded only once the model needs it. Taken before `ledger`.
     pub history: Mutex<Option<Arc<History>>>,
+    pub models: Arc<ModelCache>,
     pub planning: Workload,
     pub reading: Workload,
     /// Places in the line of calls that read the model.
@@ -48,6 +49,7 @@ impl Live {
             ledger: Mutex::default(),
             dropped: Mutex::default(),
             history: Mutex::default(),
+            models: Arc::default(),
             planning: Workload::default(),
             reading: Workload::default(),
             readers: Semaphore::new(limits::WAITING),
@@ -61,7 +63,7 @@ impl Live {
             self.ledger.try_lock().map_or(Some(0), |held| held.as_ref().map(Ledger::bytes))?;
         let history =
             self.history.try_lock().ok().and_then(|held| held.as_deref().map(History::bytes));
-        Some(ledger + history.unwrap_or(0))
+        Some(ledger + history.unwrap_or(0) + self.models.bytes())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use asktell_core::Memory;
+use asktell_core::WarmStart;
 
 use super::ledger::Ledger;
 use super::{Blueprint, Live, offload};
@@ -121,6 +121,6 @@ impl Live {
 }
 
 /// A warm start only saves time, so one that this build cannot read counts as none.
-async fn read_memory(session: &mut Session, study: i64) -> Result<Arc<Memory>> {
+async fn read_memory(session: &mut Session, study: i64) -> Result<Arc<WarmStart>> {
     Ok(serde_json::from_str(&session.memory(study).await?).unwrap_or_default())
 }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use asktell_core::{Memory, Settings};
+use asktell_core::{Settings, WarmStart};
 
 use super::blueprint::Findings;
 use super::ledger::Ledger;
@@ -69,7 +69,7 @@ pub struct Draft<'a> {
     pub blueprint: &'a Blueprint,
     pub now: Time,
     pub commit: Commit,
-    pub memory: Option<Arc<Memory>>,
+    pub memory: Option<Arc<WarmStart>>,
     findings: Findings,
     fetched: HashMap<u64, Arc<Trial>>,
     keys: HashMap<String, u64>,
@@ -219,7 +219,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What to write, and the warm start to keep once it is written.
-    pub fn finish(mut self) -> (Commit, Option<Arc<Memory>>) {
+    pub fn finish(mut self) -> (Commit, Option<Arc<WarmStart>>) {
         self.commit.head.tally.next_expiry = self.next_expiry();
         self.commit.memory = self.memory.as_ref().map(crate::json::text);
         (self.commit, self.memory)

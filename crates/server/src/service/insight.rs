@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use asktell_core::insight::{Advice, Insight, MetricReport};
-use asktell_core::{History, Memory, Point, Problem};
+use asktell_core::{History, Point, Problem, WarmStart};
 
 use super::{Blueprint, Service, Snapshot};
 use crate::api::{Hyperparameters, MetricModel, ModelReport, PredictRequest, Predictions};
@@ -18,7 +18,10 @@ impl Blueprint {
     /// The advice for a study with this definition and no trial yet.
     pub fn first_advice(&self) -> Advice {
         let history = History::new(&self.problem);
-        self.advice(&Insight::new(&self.problem, &history, &Memory::default(), 0), None)
+        self.advice(
+            &Insight::new(&self.problem, &history, &WarmStart::default(), &Default::default(), 0),
+            None,
+        )
     }
 
     fn advice(&self, insight: &Insight, min_gain: Option<f64>) -> Advice {

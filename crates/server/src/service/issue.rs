@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use asktell_core::{Memory, Suggestion, crowds};
+use asktell_core::{Suggestion, WarmStart, crowds};
 
 use super::Reply;
 use super::draft::{Change, Draft, Refusal};
@@ -24,7 +24,7 @@ pub struct Proposal {
 pub struct Issue {
     pub request: Arc<SuggestRequest>,
     pub proposal: Result<Arc<Proposal>>,
-    pub memory: Arc<Memory>,
+    pub memory: Arc<WarmStart>,
     /// It was planned without first asking the database for news.
     pub trusted: bool,
     pub losses: u64,

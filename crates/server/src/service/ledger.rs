@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use asktell_core::{Judgement, Memory, Point};
+use asktell_core::{Point, SetAside, WarmStart};
 
 use super::Blueprint;
 use super::blueprint::Findings;
@@ -20,9 +20,9 @@ pub struct Ledger {
     /// The last id that this replica has seen issued, which a failover or a restore may have lost.
     pub last_seen_id: u64,
     pub blueprint: Arc<Blueprint>,
-    pub memory: Arc<Memory>,
+    pub memory: Arc<WarmStart>,
     /// What the last read of the model set aside, and the memory that it began from.
-    pub last_read: Option<(Judgement, Arc<Memory>)>,
+    pub last_read: Option<(SetAside, Arc<WarmStart>)>,
     pub finishers: Finishers,
     /// Queued and pending trials.
     pub open: HashMap<u64, Arc<Trial>>,
@@ -127,7 +127,7 @@ impl Ledger {
             {
                 judgement
             }
-            _ => self.memory.judgement(),
+            _ => self.memory.set_aside(),
         };
         Findings { curves: self.finishers.curves.clone(), judgement: judgement.clone() }
     }

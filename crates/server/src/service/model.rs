@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use asktell_core::insight::Insight;
-use asktell_core::{History, Judgement, Memory, Problem};
+use asktell_core::{History, ModelCache, Problem, SetAside, WarmStart};
 
 use super::ledger::Ledger;
 use super::{Blueprint, Live, Service, offload};
@@ -16,9 +16,10 @@ pub struct Snapshot {
     pub head: Head,
     pub blueprint: Arc<Blueprint>,
     pub history: Arc<History>,
-    pub memory: Arc<Memory>,
+    pub memory: Arc<WarmStart>,
+    pub models: Arc<ModelCache>,
     /// What the models set aside, once a read has fitted them.
-    judgement: OnceLock<Judgement>,
+    judgement: OnceLock<SetAside>,
 }
 
 impl Snapshot {
@@ -28,9 +29,14 @@ impl Snapshot {
 
     /// Fits the models.
     pub fn insight(&self) -> Insight<'_> {
-        let insight =
-            Insight::new(self.problem(), &self.history, &self.memory, self.head.tally.budget_used);
-        self.judgement.get_or_init(|| insight.judgement().clone());
+        let insight = Insight::new(
+            self.problem(),
+            &self.history,
+            &self.memory,
+            &self.models,
+            self.head.tally.budget_used,
+        );
+        self.judgement.get_or_init(|| insight.set_aside().clone());
         insight
     }
 }
@@ -100,7 +106,14 @@ impl Live {
             });
             *kept = Some(history.clone());
             return Ok((
-                Snapshot { head, blueprint, history, memory, judgement: OnceLock::new() },
+                Snapshot {
+                    head,
+                    blueprint,
+                    history,
+                    memory,
+                    models: self.models.clone(),
+                    judgement: OnceLock::new(),
+                },
                 seen,
             ));
         }

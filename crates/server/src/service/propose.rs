@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use asktell_core::{
-    Ask, Call, Invalid, Memory, Point, Problem, Restriction, Settings, Source, Space, Suggestion,
+    Ask, Call, Invalid, Point, Problem, Restriction, Settings, Source, Space, Suggestion, WarmStart,
 };
 
 use super::Snapshot;
@@ -110,7 +110,7 @@ pub fn propose(
     snapshot: &Snapshot,
     backlog: &Backlog,
     waiters: &[Waiter],
-) -> (Vec<Result<Arc<Proposal>>>, Memory) {
+) -> (Vec<Result<Arc<Proposal>>>, WarmStart) {
     let (problem, tally) = (snapshot.problem(), snapshot.head.tally);
     let budget = snapshot.blueprint.definition.budget;
     let mut places =
@@ -146,7 +146,7 @@ pub fn propose(
             })
         }));
     }
-    let mut memory = Memory::clone(&snapshot.memory);
+    let mut memory = WarmStart::clone(&snapshot.memory);
     if !asks.is_empty() {
         let start = Instant::now();
         let call = Call {
@@ -154,6 +154,7 @@ pub fn propose(
             attempt: waiters.iter().map(|waiter| waiter.losses).max().unwrap_or(0),
             issued: tally.budget_used,
             also_pending: &also_pending,
+            models: &snapshot.models,
             out_of_time: &|| start.elapsed() > limits::MODEL_WORK,
         };
         let answers = asktell_core::suggest(problem, &snapshot.history, &mut memory, &asks, &call);

@@ -41,7 +41,7 @@ impl Service {
             .with_model(name, |model| {
                 let insight = model.insight();
                 let (curves, judgement) =
-                    (model.history.curves().clone(), insight.judgement().clone());
+                    (model.history.curves().clone(), insight.set_aside().clone());
                 let study = Current {
                     head: model.head,
                     blueprint: model.blueprint.clone(),

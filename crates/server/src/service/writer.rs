@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use asktell_core::Memory;
+use asktell_core::WarmStart;
 use futures_util::FutureExt;
 use tokio::sync::{MappedMutexGuard, MutexGuard, oneshot};
 
@@ -147,7 +147,7 @@ impl Live {
         ledger: &Ledger,
         jobs: &[Job],
         fetched: Fetched,
-    ) -> (Vec<Outcome>, Commit, Option<Arc<Memory>>) {
+    ) -> (Vec<Outcome>, Commit, Option<Arc<WarmStart>>) {
         offload(jobs.iter().map(Job::rows).sum(), || {
             let mut draft = Draft::new(ledger, fetched, self.store.now());
             let outcomes = jobs.iter().map(|job| match &job.change {
@@ -181,7 +181,7 @@ impl Live {
         Ok(fetched)
     }
 
-    async fn absorb(&self, commit: Commit, memory: Option<Arc<Memory>>) -> Result<()> {
+    async fn absorb(&self, commit: Commit, memory: Option<Arc<WarmStart>>) -> Result<()> {
         let mut ledger = self.ledger().await?;
         ledger.head = commit.head;
         ledger.confirmed = Instant::now();

@@ -1,11 +1,11 @@
 //! The belief at a moving point together with its covariances with some fixed ones, the anchors:
 //! k(x, a) − (Mk(x))·(Mk(a)).
 
-use super::{Belief, Posterior, Predictor};
+use super::{Gaussian, Posterior, Predictor};
 use crate::gp::kernel::{Gradient, Row};
 use crate::gp::points::Points;
-use crate::math::simd::{dot, padded};
-use crate::math::vectors::add_scaled;
+use crate::numerics::simd::{dot, padded};
+use crate::numerics::vectors::add_scaled;
 
 pub struct Joint<'a> {
     predictor: Predictor<'a>,
@@ -31,7 +31,7 @@ impl Posterior {
 }
 
 impl Joint<'_> {
-    pub fn belief(&mut self, features: &[f64]) -> Belief {
+    pub fn belief(&mut self, features: &[f64]) -> Gaussian {
         let belief = self.predictor.belief(features);
         let Predictor { posterior, latent, whitened, .. } = &self.predictor;
         let row = Row { weights: &posterior.weights, x: latent, block: self.anchors.all() };
@@ -51,8 +51,8 @@ impl Joint<'_> {
         self.covariances.resize(len, 0.0);
     }
 
-    /// As [`Predictor::pull_back`], plus `by_covariances` · ∇covariances.
-    pub fn pull_back(
+    /// As [`Predictor::vjp`], plus `by_covariances` · ∇covariances.
+    pub fn vjp(
         &mut self,
         features: &[f64],
         (by_mean, by_sd): (f64, f64),

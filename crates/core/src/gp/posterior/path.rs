@@ -9,8 +9,8 @@ use rand_distr::StandardNormal;
 use super::{Posterior, Predictor};
 use crate::Rng;
 use crate::gp::basis::Basis;
-use crate::math::simd::dot;
-use crate::math::vectors::add_scaled;
+use crate::numerics::simd::dot;
+use crate::numerics::vectors::add_scaled;
 
 const FEATURES: usize = 1024;
 
@@ -52,7 +52,7 @@ impl Path<'_> {
     }
 
     /// Adds `by_value` times the gradient at the point of the last [`Self::value`].
-    pub fn pull_back(&mut self, features: &[f64], by_value: f64, gradient: &mut [f64]) {
+    pub fn vjp(&mut self, features: &[f64], by_value: f64, gradient: &mut [f64]) {
         let predictor = &mut self.predictor;
         predictor.pull.fill(0.0);
         add_scaled(&mut predictor.pull, &predictor.posterior.alpha, by_value);

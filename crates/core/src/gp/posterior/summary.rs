@@ -12,17 +12,17 @@ use faer::{Accum, Mat, Par};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Belief, Posterior};
+use super::{Gaussian, Posterior};
 use crate::Rng;
-use crate::gp::evidence::JITTER;
 use crate::gp::kernel::Row;
+use crate::gp::marginal_likelihood::JITTER;
 use crate::gp::points::Points;
-use crate::gp::{Data, Fit, Model};
-use crate::math::normal::LN_SQRT_2PI;
-use crate::math::simd::{dot, padded};
-use crate::math::triangle::Triangle;
-use crate::math::vectors::add_scaled;
-use crate::math::{quantile, sorted};
+use crate::gp::{Data, FittedGp, GpPrior};
+use crate::numerics::cholesky::InverseCholesky;
+use crate::numerics::normal::LN_SQRT_2PI;
+use crate::numerics::simd::{dot, padded};
+use crate::numerics::vectors::add_scaled;
+use crate::numerics::{quantile, sorted};
 
 /// How many results share one matrix product.
 const BLOCK: usize = 256;
@@ -30,17 +30,17 @@ const BLOCK: usize = 256;
 const RIDGE: f64 = 1e-5;
 
 /// The m points, and how a result is expressed by them.
-pub(in crate::gp) struct Support {
-    pub model: Arc<Model>,
+pub(in crate::gp) struct InducingPoints {
+    pub model: Arc<GpPrior>,
     pub theta: Vec<f64>,
     pub points: Points,
     /// The inverse factor of the points' kernel matrix. `None` for the unit vectors under a linear
     /// kernel, where the weights are the latent coordinates themselves.
-    pub factor: Option<Triangle>,
+    pub factor: Option<InverseCholesky>,
     pub least_noise: f64,
 }
 
-impl Support {
+impl InducingPoints {
     /// The kernel between the points and each of these results, and the results' prior variances.
     fn covariances(&self, data: &Data, rows: Range<usize>) -> (Mat<f64>, Vec<f64>) {
         let (kernel, block) = (&self.model.kernel, self.points.all());
@@ -92,7 +92,12 @@ impl Support {
     }
 
     /// Conditions on all of `data`, on the scale of `sampled`, whose model the posterior reports.
-    pub fn fit(self, sampled: &Fit, data: &Data, out_of_time: &dyn Fn() -> bool) -> Option<Fit> {
+    pub fn fit(
+        self,
+        sampled: &FittedGp,
+        data: &Data,
+        out_of_time: &dyn Fn() -> bool,
+    ) -> Option<FittedGp> {
         let (n, m, warp) = (data.count(), self.points.count(), sampled.warp);
         let results = || data.gaps.iter().map(|gap| data.top - gap * data.range);
         let slopes = || results().map(|result| data.range / warp.stretch(result));
@@ -100,7 +105,7 @@ impl Support {
         let stated: Vec<f64> =
             slopes().zip(&data.errors).map(|(slope, error)| (slope * error).powi(2)).collect();
         let mut theta = self.theta.clone();
-        let learned = theta[Model::NOISE].exp().max(self.least_noise);
+        let learned = theta[GpPrior::NOISE].exp().max(self.least_noise);
         let noise = stated.iter().map(|stated| stated + learned).collect();
         let sums = Sums::new(&self, data, &values, noise, out_of_time)?;
 
@@ -123,11 +128,12 @@ impl Support {
         let mut fitted = Vec::with_capacity(n);
         for rows in blocks(n) {
             let (columns, _) = self.covariances(data, rows);
-            let at = |j| solution.mean + crate::math::dot(columns.col_as_slice(j), &solution.alpha);
+            let at =
+                |j| solution.mean + crate::numerics::dot(columns.col_as_slice(j), &solution.alpha);
             fitted.extend((0..columns.ncols()).map(at));
         }
         let noise = solution.inflation * (learned + quantile(&sorted(stated), 0.5));
-        theta[Model::NOISE] = (solution.inflation * learned).ln();
+        theta[GpPrior::NOISE] = (solution.inflation * learned).ln();
         let mut posterior = Posterior::new(
             Arc::clone(&self.model),
             theta,
@@ -142,7 +148,7 @@ impl Support {
         let summary =
             Summary { original, support: self, data, values: values.clone(), sums, solution };
         posterior.summary = Some(Arc::new(summary));
-        Some(Fit { posterior, warp, values, fitted, noise, log_likelihood })
+        Some(FittedGp { posterior, warp, values, fitted, noise, log_likelihood })
     }
 }
 
@@ -155,7 +161,7 @@ struct Sums {
     /// d for each result.
     noise: Vec<f64>,
     /// The inverse factor of N⁻¹.
-    precision: Triangle,
+    precision: InverseCholesky,
     pseudo: [Vec<f64>; 2],
     /// The weighted products of what the pseudo-results leave unexplained.
     leftovers: [[f64; 2]; 2],
@@ -165,7 +171,7 @@ struct Sums {
 
 impl Sums {
     fn new(
-        support: &Support,
+        support: &InducingPoints,
         data: &Data,
         values: &[f64],
         mut noise: Vec<f64>,
@@ -202,7 +208,7 @@ impl Sums {
                 Par::Seq,
             );
         }
-        let mut precision = Triangle::zeros(m);
+        let mut precision = InverseCholesky::zeros(m);
         let log_determinant = [1e-13, 1e-10, 1e-7].iter().find_map(|jitter| {
             let mut matrix = gram.clone();
             (0..m).for_each(|i| matrix[(i, i)] += RIDGE + jitter * gram[(i, i)]);
@@ -219,7 +225,7 @@ impl Sums {
 /// The posterior of the pseudo-results, with all noise multiplied by `inflation`.
 struct Solution {
     inflation: f64,
-    factor: Triangle,
+    factor: InverseCholesky,
     mean: f64,
     /// The pseudo-results less the mean.
     residuals: Vec<f64>,
@@ -230,7 +236,7 @@ struct Solution {
 impl Solution {
     fn new(sums: &Sums, mut matrix: Mat<f64>, inflation: f64) -> Option<Self> {
         let (n, m) = (sums.noise.len() as f64, matrix.nrows());
-        let mut factor = Triangle::zeros(m);
+        let mut factor = InverseCholesky::zeros(m);
         let log_determinant = factor.invert_factor_of(matrix.as_mut())?;
         let ([values, ones], [[squares, cross], [_, weight]]) = (&sums.pseudo, sums.leftovers);
         let solved = factor.solve(ones);
@@ -248,8 +254,8 @@ impl Solution {
 
 /// The results behind a posterior's first m points.
 pub(super) struct Summary {
-    pub original: Arc<Model>,
-    support: Support,
+    pub original: Arc<GpPrior>,
+    support: InducingPoints,
     data: Data,
     values: Vec<f64>,
     sums: Sums,
@@ -266,7 +272,7 @@ impl Summary {
     }
 
     /// From the `i`-th entries of α and of K⁻¹ for all the results, by Woodbury's identity.
-    pub fn leave_one_out(&self, i: usize) -> Belief {
+    pub fn leave_one_out(&self, i: usize) -> Gaussian {
         let Solution { inflation, factor, mean, residuals, alpha, .. } = &self.solution;
         let mut weights = self.support.interpolate(&self.data, i..i + 1).0.col_as_slice(0).to_vec();
         weights.resize(alpha.len(), 0.0);
@@ -279,6 +285,6 @@ impl Summary {
             (1.0 - dot(&weights, &influence)).max(0.0) / noise + dot(&whitened, &whitened);
         let own =
             (self.values[i] - mean - dot(&weights, residuals)) / noise + dot(&influence, alpha);
-        Belief { mean: -own / precision, sd: precision.sqrt().recip() }
+        Gaussian { mean: -own / precision, sd: precision.sqrt().recip() }
     }
 }

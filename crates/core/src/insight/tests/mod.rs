@@ -97,7 +97,13 @@ impl Function {
 }
 
 fn insight(study: &Study) -> Insight<'_> {
-    Insight::new(&study.problem, &study.history, &study.memory, study.history.len() as u64)
+    Insight::new(
+        &study.problem,
+        &study.history,
+        &study.warm_start,
+        &Default::default(),
+        study.history.len() as u64,
+    )
 }
 
 fn sample(study: &Study, count: usize) -> Vec<crate::Point> {

@@ -53,11 +53,11 @@ fn predictions_agree_with_those_of_suggestions_under_either_goal() {
     for goal in ["minimize", "maximize"] {
         let mut study = Study::new(2, json!({"objectives": [{"name": "y", "goal": goal}]}));
         study.fill(25, |x| vec![(4.0 * x[0] + x[1]).exp()]);
-        let (points, outlook) = (sample(&study, 100), study.outlook());
+        let (points, models) = (sample(&study, 100), study.models());
         for (forecast, point) in insight(&study).predict(&points).iter().zip(&points) {
             let (ours, theirs) = (
                 forecast.metrics[0].unwrap(),
-                outlook.predict(&features_of(study.problem.space(), point))[0].unwrap(),
+                models.predict(&features_of(study.problem.space(), point))[0].unwrap(),
             );
             assert!((ours.mean - theirs.mean).abs() < 1e-6 && (ours.sd - theirs.sd).abs() < 1e-3);
             assert!(
@@ -92,9 +92,9 @@ fn the_acquisition_peaks_where_the_next_suggestion_is() {
     let mut study = BRANIN.study(3);
     assert_eq!(insight(&study).log_acquisition(&sample(&study, 3)), None);
     study.fill(15, BRANIN.noisy(0.0, 0));
-    let (mut points, memory) = (sample(&study, 200), study.memory.clone());
+    let (mut points, warm_start) = (sample(&study, 200), study.warm_start.clone());
     points.push(study.ask(1).remove(0).point);
-    study.memory = memory;
+    study.warm_start = warm_start;
     let values = insight(&study).log_acquisition(&points).unwrap();
     assert!(values.iter().filter(|value| **value > values[200]).count() <= 2);
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Case, ModelWarning, WarningCode};
 use crate::Outcome;
 use crate::insight::rounded;
-use crate::math::mean;
+use crate::numerics::mean;
 use crate::space::{LengthUnit, Point};
 
 impl Case<'_> {
@@ -33,7 +33,7 @@ impl Case<'_> {
             rounded(100.0 * scale.relative),
             self.name()
         );
-        let cure = if self.insight.problem.plan().deterministic {
+        let cure = if self.insight.problem.plan().is_deterministic() {
             "If the results are noisy, remove `noise: none` from the strategy. Otherwise narrow this parameter's bounds, or give it a log scale."
         } else {
             "Repeat a few trials, so that the model can tell noise from detail. If the detail is real, narrow this parameter's bounds, or give it a log scale."
@@ -65,7 +65,7 @@ impl Case<'_> {
                 _ => None,
             };
             let learned = self.view.learned_noise_sd() * self.view.stretch(point.measured);
-            stated.push(error.unwrap_or(if self.insight.problem.plan().deterministic {
+            stated.push(error.unwrap_or(if self.insight.problem.plan().is_deterministic() {
                 0.0
             } else {
                 learned
@@ -98,7 +98,7 @@ impl Case<'_> {
                 self.name()
             )
         } else if self.count() >= 20
-            && self.insight.problem.plan().deterministic
+            && self.insight.problem.plan().is_deterministic()
             && validation.r2 < 0.0
             && validation.z_rms > 1.0
         {
@@ -109,7 +109,7 @@ impl Case<'_> {
         } else {
             return None;
         };
-        let cure = if self.insight.problem.plan().deterministic {
+        let cure = if self.insight.problem.plan().is_deterministic() {
             "Remove `noise: none` from the strategy: these results are not exact."
         } else {
             "Report a larger `stderr`, or none, so that the noise is learned. Repeats of a few trials help to measure it."

@@ -1,14 +1,14 @@
 //! The causes of a stalled search, each with its cure.
 
 mod misfit;
-mod slips;
 mod stall;
+mod typos;
 
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Insight, MetricReport, View};
-use crate::math::mean;
+use crate::numerics::mean;
 use crate::space::Point;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
@@ -59,7 +59,7 @@ impl Insight<'_> {
         reports: &[Option<MetricReport>],
         probes: &[Point],
     ) -> Vec<ModelWarning> {
-        let mut warnings = self.slips(reports);
+        let mut warnings = self.typos(reports);
         let probes = &probes[..probes.len().min(MOST_PROBES)];
         let features = self.encode(probes);
         for (metric, report) in reports.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use super::{Case, ModelWarning, WarningCode};
 use crate::insight::{HeldOut, Insight};
-use crate::math::sorted;
+use crate::numerics::sorted;
 use crate::space::Edge;
 use crate::strategy::Acquisition;
 
@@ -64,7 +64,7 @@ impl Case<'_> {
         let is_settled =
             self.count() >= (3 * space.len() + 8).min(60) && self.report.leave_one_out.r2 > 0.5;
         let best =
-            insight.outlook.contenders().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
+            insight.models.contenders().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
         let Some((best, id)) = best.filter(|_| is_settled).and_then(|best| Some((best, best.id?)))
         else {
             return Vec::new();

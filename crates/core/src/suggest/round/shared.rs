@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use super::Round;
-use crate::plan::Plan;
+use crate::optimize::{Choices, MultiStart};
 use crate::space::{Point, Region};
-use crate::suggest::choices::Choices;
-use crate::suggest::search::Search;
-use crate::suggest::{Ask, Suggestion};
+use crate::strategy::Plan;
+use crate::{Ask, Suggestion};
 
 /// Shared values that are tried before the roomiest of them has to do.
 const TRIES: usize = 128;
@@ -24,7 +23,7 @@ impl Round<'_> {
         shared: &[usize],
     ) -> Vec<Suggestion> {
         let (mut choices, mut search) =
-            (Choices::new(self.problem, region, ask), Search::default());
+            (Choices::new(self.problem, region, ask), MultiStart::default());
         let mut roomiest: Option<(usize, Suggestion)> = None;
         for _ in 0..TRIES {
             let Some(first) = self.pick(plan, &mut choices, &mut search) else { break };

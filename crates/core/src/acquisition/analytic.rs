@@ -1,0 +1,62 @@
+//! Acquisitions that are a formula in one point's mean and standard deviation.
+
+use super::pointwise::Pointwise;
+use super::{AcquisitionContext, Terms, exploration_margin, scores};
+use crate::model::Ensemble;
+use crate::strategy::Adjustment;
+
+/// Fitted noise errs low while results are few, so the discount reckons with this much more.
+const NOISE_WARINESS: f64 = 2.0;
+
+/// A model, and the value to beat.
+pub type Single<'a> = (&'a Ensemble, f64);
+
+impl<'a> AcquisitionContext<'a> {
+    /// LogEI (Ament et al., 2023), over the best estimate rather than the best measurement.
+    pub(super) fn log_ei(
+        &self,
+        (ensemble, best): Single<'a>,
+        adjustments: &[Adjustment],
+    ) -> Terms<'a> {
+        let (mut xi, mut wariness) = (self.plan.xi, 0.0);
+        for adjustment in adjustments {
+            match adjustment {
+                Adjustment::NoiseDiscount => wariness = NOISE_WARINESS,
+                Adjustment::ExplorationMargin => xi += exploration_margin::margin(self.models),
+            }
+        }
+        let can_fail = self.models.success.is_some();
+        vec![Pointwise::boxed(ensemble, |fit| {
+            let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * wariness);
+            move |belief| {
+                let scored = scores::log_ei(belief, level) + scores::log_aei_factor(belief, noise);
+                if can_fail { scores::with_fat_tail(scored) } else { scored }
+            }
+        })]
+    }
+
+    /// The probability of improvement (Kushner, 1964).
+    pub(super) fn log_pi(&self, (ensemble, best): Single<'a>) -> Terms<'a> {
+        vec![Pointwise::boxed(ensemble, |fit| {
+            let level = fit.warp.forward(best) + self.plan.xi;
+            move |belief| scores::log_within(belief, level, f64::INFINITY)
+        })]
+    }
+
+    /// GP-UCB (Srinivas et al., 2010).
+    pub(super) fn ucb(&self, (ensemble, best): Single<'a>) -> Terms<'a> {
+        let (first, last) = self.plan.kappa;
+        let kappa = first + self.progress * (last - first);
+        vec![Pointwise::boxed(ensemble, |fit| {
+            let level = fit.warp.forward(best);
+            move |belief| scores::log_upper_bound(belief, level, kappa)
+        })]
+    }
+
+    /// Uncertainty sampling.
+    pub(super) fn log_variance(&self) -> Terms<'a> {
+        let ensembles =
+            self.models.objectives().iter().filter_map(|&j| self.models.metrics[j].as_ref());
+        ensembles.map(|ensemble| Pointwise::boxed(ensemble, |_| scores::log_sd)).collect()
+    }
+}
