@@ -144,3 +144,28 @@ fn a_held_study_is_a_503_on_time_and_nothing_commits_later() {
         assert_eq!(study.tell(&trial, 2.0)["values"]["loss"], 2.0, "{hold}");
     });
 }
+
+#[test]
+fn requests_in_line_for_a_held_study_get_their_503_on_time_too() {
+    let database = Database::postgres();
+    let replicas = [database.serve(), database.serve()];
+    let (first, second) = (replicas[0].create(json!({})), replicas[1].study("s"));
+    first.ask();
+    let mut holder = database.sql();
+    holder.execute("BEGIN; UPDATE asktell_studies SET revision = revision").unwrap();
+    let result = json!({"parameters": {"x": 0.5}, "value": 1});
+    let requests = [
+        (&first, "/suggest", json!({})),
+        (&first, "/suggest", json!({})),
+        (&first, "/observe", result.clone()),
+        (&second, "/observe", result),
+    ];
+    at_once(requests.len(), |index| {
+        std::thread::sleep(std::time::Duration::from_millis(300) * index as u32);
+        let (start, (study, path, body)) = (Instant::now(), requests[index].clone());
+        study.post(path, body).refused(503, "unavailable", "held a lock");
+        assert!(start.elapsed().as_secs() < 45, "request {index}: {:?}", start.elapsed());
+    });
+    drop(holder);
+    assert_eq!(second.trials().len(), 1);
+}

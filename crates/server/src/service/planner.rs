@@ -124,6 +124,7 @@ impl Live {
             .unzip();
         drop(snapshot);
         self.submit(jobs);
+        let mut outage = None;
         for ((mut waiter, outcome), proposal) in
             std::mem::take(waiters).into_iter().zip(outcomes).zip(proposals)
         {
@@ -142,9 +143,15 @@ impl Live {
                     }
                     waiters.push(waiter);
                 }
-                outcome => drop(waiter.done.send(outcome.map_err(Refusal::into_error))),
+                outcome => {
+                    let reply = outcome.map_err(Refusal::into_error);
+                    let error = reply.as_ref().err();
+                    outage =
+                        error.filter(|error| error.code == Code::Unavailable).cloned().or(outage);
+                    drop(waiter.done.send(reply));
+                }
             }
         }
-        Ok(())
+        outage.map_or(Ok(()), Err)
     }
 }

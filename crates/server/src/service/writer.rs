@@ -77,7 +77,7 @@ impl Live {
     }
 
     async fn write_all(self: Arc<Self>) {
-        while let Some(jobs) = self.writes.take(GROUP, Job::rows) {
+        while let Some(mut jobs) = self.writes.take(GROUP, Job::rows) {
             let write = AssertUnwindSafe(self.write(&jobs)).catch_unwind();
             let write = tokio::time::timeout(PATIENCE, self.store.unless_abandoned(write));
             let (result, doubtful) = match write.await.map_err(Error::unavailable).flatten() {
@@ -87,6 +87,10 @@ impl Live {
             };
             if doubtful || result.as_ref().is_err_and(|error| error.code == Code::NotFound) {
                 self.drop_ledger().await;
+            }
+            // Else each further group would wait out the same outage in turn.
+            if result.as_ref().is_err_and(|error| error.code == Code::Unavailable) {
+                jobs.extend(self.writes.drain());
             }
             let outcomes = result
                 .unwrap_or_else(|error| jobs.iter().map(|_| Err(error.clone().into())).collect());

@@ -5,7 +5,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::lineage::{Author, Lineage};
-use super::{Session, bigint, composed};
+use super::{LOCK_WAIT, Session, bigint, composed, faults};
 use crate::api::{Counts, StudyDefinition, Time};
 use crate::error::{Error, Result};
 use crate::json;
@@ -103,7 +103,9 @@ impl Session {
         let sql = format!(
             "UPDATE asktell_studies SET revision = revision WHERE name = $1 RETURNING {COLUMNS}, {now}"
         );
-        self.head_and_clock(sql, name).await
+        // PostgreSQL's own limit starts again each time that a waiter moves up the queue.
+        let held = tokio::time::timeout(LOCK_WAIT, self.head_and_clock(sql, name));
+        held.await.map_err(faults::held)?
     }
 
     async fn head_and_clock(&mut self, sql: String, name: &str) -> Result<Head> {
