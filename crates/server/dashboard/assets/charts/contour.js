@@ -50,8 +50,8 @@ function surfaceOf(layer, reply, metric, barred, measured) {
     const logs = barred.map(
       (isBarred, row) => (isBarred ? null : reply.log_acquisition?.[row]) ?? -Infinity,
     );
-    const [, top] = extent(logs);
-    const heights = logs.map((log) => (logs.some(Number.isFinite) ? Math.exp(log - top) : NaN));
+    const top = logs.some(Number.isFinite) ? extent(logs)[1] : NaN;
+    const heights = logs.map((log) => Math.exp(log - top));
     return { heights, least: NEGLIGIBLE };
   }
   const read = (/** @type {"mean" | "sd"} */ field) =>
