@@ -166,7 +166,7 @@ def data_file(name: str) -> Path:
     if not folder or not Path(folder, name).is_file():
         raise SystemExit(
             f"a problem needs {name}: set {DATA_VARIABLE} to a folder that holds it (see "
-            "bench/README.md), or choose other problems with --only"
+            "bench/yardstick/README.md), or choose other problems with --only"
         )
     return Path(folder, name)
 
