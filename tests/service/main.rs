@@ -19,6 +19,7 @@ mod lab;
 mod leases;
 mod legality;
 mod methods;
+mod metric_ranges;
 mod monitoring;
 mod observing;
 mod openapi;

@@ -176,11 +176,9 @@ fn an_edit_reaches_the_other_replica(database: &Database) {
     let study = one.create(json!({}));
     study.optimise(6, |trial| setting(trial, "x"));
     let objectives = json!([{"name": "loss", "goal": "maximize"}]);
-    other
-        .study("s")
-        .patch("", json!({"parameters": [float("x", 5.0, 6.0)], "objectives": objectives}))
-        .ok();
-    assert!(setting(&study.ask(), "x") >= 5.0);
-    let highest = study.trials()[..6].iter().map(|trial| setting(trial, "x")).fold(0.0, f64::max);
+    other.study("s").patch("", json!({"objectives": objectives})).ok();
+    let highest = study.trials().iter().map(|trial| setting(trial, "x")).fold(0.0, f64::max);
     assert_eq!(setting(&study.best(), "x"), highest);
+    other.study("s").patch("", json!({"parameters": [float("x", 5.0, 6.0)]})).ok();
+    assert!(setting(&study.ask(), "x") >= 5.0);
 }

@@ -48,6 +48,7 @@ fn definition(task: &Task, seed: u64, strategy: &Strategy) -> Result<Definition,
             .collect(),
         objectives: parse((0..task.objectives()).map(objective).collect())?,
         outcome_constraints: (0..task.constraints).map(|i| format!("g{i} <= 0")).collect(),
+        metrics: Vec::new(),
         // As in the yardstick, the optimiser is not told the budget.
         budget: None,
         seed,

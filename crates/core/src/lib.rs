@@ -30,8 +30,8 @@ pub use space::{
 };
 pub use strategy::{AskStrategy, Strategy};
 pub use study::{
-    Ask, Best, Curve, Curves, Definition, Goal, History, Limit, Objective, Outcome, Problem, Trial,
-    best, stopping,
+    Ask, Best, Curve, Curves, Definition, Goal, History, Limit, MetricSpec, Objective, Outcome,
+    Problem, Trial, best, stopping,
 };
 pub use suggest::{Call, Source, Suggestion, crowds, suggest};
 

@@ -4,6 +4,7 @@ mod ask;
 mod best;
 mod curves;
 mod history;
+mod metric;
 mod problem;
 pub mod stopping;
 
@@ -13,4 +14,5 @@ pub use best::{Best, best};
 pub use curves::{Curve, Curves};
 pub(crate) use history::{Entry, Stamp};
 pub use history::{History, Outcome, Trial};
+pub use metric::MetricSpec;
 pub use problem::{Definition, Goal, Limit, Objective, Problem};

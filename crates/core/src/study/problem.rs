@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::metric::{self, MetricSpec};
 use crate::Invalid;
 use crate::rules::{Bound, parse_bounds};
 use crate::space::{ParameterSpec, Space};
@@ -46,6 +47,19 @@ impl Objective {
         }
     }
 
+    /// Refuses a range of the metric that rules out the target, or all that is of interest.
+    fn check_reach(&self, (min, max): (f64, f64)) -> Result<(), Invalid> {
+        let (field, value) = match (self.goal, self.target, self.threshold) {
+            (_, Some(target), _) if !(min..=max).contains(&target) => ("target", target),
+            (Goal::Maximize, _, Some(threshold)) if threshold >= max => ("threshold", threshold),
+            (Goal::Minimize, _, Some(threshold)) if threshold <= min => ("threshold", threshold),
+            _ => return Ok(()),
+        };
+        let verb = if field == "target" { "meets" } else { "beats" };
+        let name = &self.name;
+        Err(Invalid::new("", format!("no `{name}` in this range {verb} its {field} of {value}")))
+    }
+
     fn check(&self, alone: bool) -> Result<(), Invalid> {
         match (self.goal, self.target, self.threshold) {
             (Goal::Match, None, _) => {
@@ -75,6 +89,7 @@ pub struct Definition {
     pub constraints: Vec<String>,
     pub objectives: Vec<Objective>,
     pub outcome_constraints: Vec<String>,
+    pub metrics: Vec<MetricSpec>,
     pub budget: Option<u64>,
     pub seed: u64,
     pub strategy: Strategy,
@@ -92,6 +107,14 @@ impl Limit {
     pub fn holds(&self, value: f64) -> bool {
         (self.low..=self.high).contains(&value)
     }
+
+    fn check_reach(&self, (min, max): (f64, f64), name: &str) -> Result<(), Invalid> {
+        if self.low > max || self.high < min {
+            let fault = format!("no `{name}` in this range meets its outcome constraints");
+            return Err(Invalid::new("", fault));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone)]
@@ -99,6 +122,7 @@ pub struct Problem {
     space: Space,
     objectives: Vec<Objective>,
     metrics: Vec<String>,
+    ranges: Vec<(f64, f64)>,
     limits: Vec<Limit>,
     strategy: Strategy,
     plan: Plan,
@@ -112,6 +136,11 @@ impl Problem {
         let space = Space::new(&definition.parameters, &definition.constraints)?;
         let mut metrics = objective_names(objectives, &space)?;
         let limits = limits(&definition.outcome_constraints, &mut metrics, &space)?;
+        let ranges = metric::ranges(&definition.metrics, &metrics, |metric, range| {
+            objectives.get(metric).map_or(Ok(()), |objective| objective.check_reach(range))?;
+            let limit = limits.iter().find(|limit| limit.metric == metric);
+            limit.map_or(Ok(()), |limit| limit.check_reach(range, &metrics[metric]))
+        })?;
         let plan = Plan::resolve(
             strategy,
             &Setting { space: &space, objectives: objectives.len(), budget: *budget },
@@ -120,6 +149,7 @@ impl Problem {
             space,
             objectives: objectives.clone(),
             metrics,
+            ranges,
             limits,
             strategy: strategy.clone(),
             plan,
@@ -139,6 +169,11 @@ impl Problem {
     /// The objectives, then the other metrics that outcome constraints name.
     pub fn metrics(&self) -> &[String] {
         &self.metrics
+    }
+
+    /// The declared `min` and `max` of a metric in the user's units, infinite where there is none.
+    pub fn range(&self, metric: usize) -> (f64, f64) {
+        self.ranges[metric]
     }
 
     pub fn limits(&self) -> &[Limit] {

@@ -2,7 +2,7 @@
 
 use asktell_core::space::{ParameterSpec, Settings};
 use asktell_core::stopping::EarlyStopping;
-use asktell_core::{Objective, Strategy};
+use asktell_core::{MetricSpec, Objective, Strategy};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -28,6 +28,9 @@ pub struct StudyDefinition {
     /// Bounds on measured metrics, such as `density <= 8.1`.
     #[serde(default)]
     pub outcome_constraints: Vec<String>,
+    /// What is known of the metrics beforehand, such as that a yield lies from 0 to 100.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<MetricSpec>,
     /// The most trials that `suggest` hands out, not counting expired and abandoned ones.
     pub budget: Option<u64>,
     /// Makes the suggestions repeatable. Without one, the service draws it.
@@ -45,7 +48,7 @@ pub struct StudyDefinition {
 
 impl StudyDefinition {
     /// The objectives and the metrics of the outcome constraints, without compiling the rules.
-    pub fn metrics(&self) -> Vec<String> {
+    pub fn metric_names(&self) -> Vec<String> {
         let objectives = self.objectives.iter().map(|objective| objective.name.clone());
         let bounded = super::OutcomeBound::all(&self.outcome_constraints);
         objectives.chain(bounded.into_iter().map(|bound| bound.metric)).collect()
@@ -67,6 +70,7 @@ pub struct StudyEdit {
     pub constraints: Option<Vec<String>>,
     pub objectives: Option<Vec<Objective>>,
     pub outcome_constraints: Option<Vec<String>>,
+    pub metrics: Option<Vec<MetricSpec>>,
     pub budget: Option<u64>,
     pub seed: Option<u64>,
     pub lease_seconds: Option<f64>,
@@ -98,6 +102,8 @@ pub struct Study {
     pub outcome_constraints: Vec<String>,
     /// What `outcome_constraints` say, for programs.
     pub outcome_bounds: Vec<super::OutcomeBound>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<MetricSpec>,
     pub budget: Option<u64>,
     pub seed: Option<u64>,
     pub lease_seconds: Option<f64>,

@@ -52,6 +52,7 @@ impl Measured {
             }
             if number.is_finite() {
                 measured.finite.insert(name.to_owned(), number);
+                notes.extend(out_of_range(blueprint, name, number));
             } else if blueprint.is_objective(name) {
                 measured.failure = Some(format!("`{name}` was {number}"));
             } else {
@@ -92,6 +93,17 @@ impl Measured {
             ),
         }
     }
+}
+
+/// Noise can carry a true measurement past a bound, so this is a warning and no refusal.
+fn out_of_range(blueprint: &Blueprint, name: &str, number: f64) -> Option<String> {
+    let metric = blueprint.problem.metrics().iter().position(|metric| metric == name)?;
+    let bound = match blueprint.problem.range(metric) {
+        (min, _) if number < min => format!("below its `min` of {min}"),
+        (_, max) if number > max => format!("above its `max` of {max}"),
+        _ => return None,
+    };
+    Some(format!("`{name}` is {number}, {bound}; it is stored as told"))
 }
 
 fn undeclared(blueprint: &Blueprint, name: &str) -> String {

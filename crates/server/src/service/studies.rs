@@ -131,7 +131,7 @@ impl Service {
         let head = session.lock(name).await?;
         precondition.check_study(head.version)?;
         let definition = session.definition(head.id, head.version).await?;
-        let metrics = definition.map(|definition| definition.metrics()).unwrap_or_default();
+        let metrics = definition.map(|definition| definition.metric_names()).unwrap_or_default();
         succession::bequeath(&mut session, name, &head, &metrics).await?;
         session.delete_study(head.id).await?;
         session.commit().await?;
