@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use asktell_server::Config;
-use asktell_server::auth::{Glob, Role, Token, Tokens};
+use asktell_server::access::{Glob, Role, Token};
+use asktell_server::auth::Tokens;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::show::print;

@@ -1,8 +1,6 @@
-//! The one error type, and the one place that turns it into an RFC 9457 response.
+//! The one error type.
 
 use asktell_core::Invalid;
-use axum::http::{HeaderValue, StatusCode, header};
-use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -51,17 +49,6 @@ pub struct Error {
     pub errors: Vec<FieldError>,
     /// Seconds after which the same request may succeed.
     pub retry_after: Option<u32>,
-}
-
-/// An error, as RFC 9457 describes.
-#[derive(Serialize, ToSchema)]
-pub struct Problem {
-    title: String,
-    status: u16,
-    code: Code,
-    /// What happened and what to do about it.
-    detail: String,
-    errors: Vec<FieldError>,
 }
 
 impl Error {
@@ -125,62 +112,10 @@ impl Error {
         let advice = "send the request again, with the same Idempotency-Key if it had one";
         Self::new(Code::Unavailable, format!("{reason}; {advice}"))
     }
-
-    pub fn status(&self) -> StatusCode {
-        use Code::*;
-        match self.code {
-            Unreadable => StatusCode::BAD_REQUEST,
-            Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden => StatusCode::FORBIDDEN,
-            NotFound => StatusCode::NOT_FOUND,
-            MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            Timeout => StatusCode::REQUEST_TIMEOUT,
-            BudgetReached | SpaceExhausted if self.retry_after.is_some() => {
-                StatusCode::TOO_MANY_REQUESTS
-            }
-            DefinitionConflict | ResultConflict | WrongTrial | RepeatedRows | KeyConflict
-            | NotStarted | BudgetReached | SpaceExhausted => StatusCode::CONFLICT,
-            VersionMismatch => StatusCode::PRECONDITION_FAILED,
-            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Invalid | IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
-            Paused | Busy => StatusCode::TOO_MANY_REQUESTS,
-            Internal => StatusCode::INTERNAL_SERVER_ERROR,
-            Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        }
-    }
 }
 
 impl From<Invalid> for Error {
     fn from(invalid: Invalid) -> Self {
         Self::invalid(invalid.path, invalid.message)
-    }
-}
-
-impl From<sqlx::Error> for Error {
-    fn from(error: sqlx::Error) -> Self {
-        crate::store::explain(error)
-    }
-}
-
-impl IntoResponse for Error {
-    fn into_response(self) -> Response {
-        let status = self.status();
-        let problem = Problem {
-            title: status.canonical_reason().unwrap_or_default().to_owned(),
-            status: status.as_u16(),
-            code: self.code,
-            detail: self.detail,
-            errors: self.errors,
-        };
-        let content_type = [(header::CONTENT_TYPE, "application/problem+json")];
-        let mut response = (status, content_type, crate::json::text(&problem)).into_response();
-        let headers = response.headers_mut();
-        if let Some(seconds) = self.retry_after {
-            headers.insert(header::RETRY_AFTER, seconds.into());
-        }
-        if self.code == Code::Unauthorized {
-            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response
     }
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use asktell_core::Settings;
+
 use crate::error::{Error, Result};
 
 pub const MIB: usize = 1 << 20;
@@ -74,11 +76,12 @@ pub fn label(path: &str, text: Option<&str>) -> Result<()> {
     at_most(path, text.len(), NAME, "bytes")
 }
 
-pub fn metadata(metadata: &crate::api::Metadata) -> Result<()> {
+pub fn metadata(metadata: &Settings) -> Result<()> {
     if metadata.is_empty() {
         return Ok(());
     }
-    at_most("metadata", crate::json::text(metadata).len(), METADATA, "bytes")
+    let text = serde_json::to_string(metadata).map_err(Error::internal)?;
+    at_most("metadata", text.len(), METADATA, "bytes")
 }
 
 pub fn lease(seconds: Option<f64>) -> Result<()> {

@@ -6,112 +6,112 @@ use asktell_core::{MetricSpec, Objective, Strategy};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Metadata, State, Time};
+use super::{Metadata, OutcomeBound, State, Time};
 
-/// What to optimise, and how.
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[schema(examples(json!({
-    "name": "cake",
-    "parameters": [{"name": "sugar", "type": "float", "min": 50, "max": 300}],
-    "objectives": [{"name": "taste", "goal": "maximize"}]
-})))]
-pub struct StudyDefinition {
-    /// Letters, digits and `-._~`.
+/// Writes each field into the definition, the edit and the study as shown. One that is marked
+/// `= default` may be left out of a definition, and is always shown.
+macro_rules! study_fields {
+    ($($(#[$attribute:meta])* $field:ident: $kind:ty $(= $default:ident)?,)*) => {
+        /// What to optimise, and how.
+        #[derive(Clone, Serialize, Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        #[schema(examples(example))]
+        pub struct StudyDefinition {
+            $($(#[$attribute])* $(#[serde($default)])? pub $field: $kind,)*
+        }
+
+        /// Each field given replaces the old one, and `null` restores its default.
+        #[derive(Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct StudyEdit {
+            $($(#[$attribute])* #[schema(required = false, nullable)] pub $field: Option<$kind>,)*
+            /// The value of each new parameter in the trials so far. It may instead stand in the parameter
+            /// itself, as `"backfill": VALUE`.
+            #[serde(default)]
+            #[schema(value_type = Object)]
+            pub backfill: Settings,
+            /// A paused study hands out no trials, and still takes results.
+            pub paused: Option<bool>,
+        }
+
+        /// A study's definition and where it stands.
+        #[derive(Serialize, Deserialize, ToSchema)]
+        pub struct Study {
+            /// Orders the list of studies.
+            pub id: i64,
+            $($(#[$attribute])* pub $field: $kind,)*
+            /// What `outcome_constraints` say, for programs.
+            pub outcome_bounds: Vec<OutcomeBound>,
+            /// Counts definitions from 1. It is also the `ETag`.
+            pub version: i64,
+            /// Grows with every change to the study or its trials.
+            pub revision: i64,
+            pub paused: bool,
+            pub counts: Counts,
+            /// Places of the budget that are taken.
+            pub budget_used: u64,
+            pub created_at: Time,
+        }
+
+        impl Study {
+            /// Before it is stored, with no id and no trials.
+            pub fn new(definition: StudyDefinition) -> Self {
+                Self {
+                    id: 0,
+                    outcome_bounds: OutcomeBound::all(&definition.outcome_constraints),
+                    $($field: definition.$field,)*
+                    version: 0,
+                    revision: 0,
+                    paused: false,
+                    counts: Counts::default(),
+                    budget_used: 0,
+                    created_at: Time::default(),
+                }
+            }
+        }
+    };
+}
+
+study_fields! {
+    /// Letters, digits and `-._~`. It cannot be changed.
     #[schema(pattern = "^[A-Za-z0-9._~-]{1,255}$")]
-    pub name: String,
-    pub parameters: Vec<ParameterSpec>,
+    name: String,
+    parameters: Vec<ParameterSpec>,
     /// Known rules on the parameters, such as `Fe + Ni == 100`.
-    #[serde(default)]
-    pub constraints: Vec<String>,
-    pub objectives: Vec<Objective>,
+    constraints: Vec<String> = default,
+    objectives: Vec<Objective>,
     /// Bounds on measured metrics, such as `density <= 8.1`.
-    #[serde(default)]
-    pub outcome_constraints: Vec<String>,
+    outcome_constraints: Vec<String> = default,
     /// What is known of the metrics beforehand, such as that a yield lies from 0 to 100.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub metrics: Vec<MetricSpec>,
+    metrics: Vec<MetricSpec>,
     /// The most trials that `suggest` hands out, not counting expired and abandoned ones.
-    pub budget: Option<u64>,
+    budget: Option<u64>,
     /// Makes the suggestions repeatable. Without one, the service draws it.
-    pub seed: Option<u64>,
+    seed: Option<u64>,
     /// A pending trial expires unless it is renewed this often. By default it never does.
-    pub lease_seconds: Option<f64>,
-    #[serde(default)]
-    pub early_stopping: EarlyStopping,
-    #[serde(default)]
-    pub strategy: Strategy,
-    #[serde(default)]
+    lease_seconds: Option<f64>,
+    early_stopping: EarlyStopping = default,
+    strategy: Strategy = default,
     #[schema(value_type = Object)]
-    pub metadata: Metadata,
+    metadata: Metadata = default,
+}
+
+fn example() -> serde_json::Value {
+    serde_json::json!({
+        "name": "cake",
+        "parameters": [{"name": "sugar", "type": "float", "min": 50, "max": 300}],
+        "objectives": [{"name": "taste", "goal": "maximize"}]
+    })
 }
 
 impl StudyDefinition {
     /// The objectives and the metrics of the outcome constraints, without compiling the rules.
     pub fn metric_names(&self) -> Vec<String> {
         let objectives = self.objectives.iter().map(|objective| objective.name.clone());
-        let bounded = super::OutcomeBound::all(&self.outcome_constraints);
+        let bounded = OutcomeBound::all(&self.outcome_constraints);
         objectives.chain(bounded.into_iter().map(|bound| bound.metric)).collect()
     }
-}
-
-/// Each field given replaces the old one, and `null` restores its default.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct StudyEdit {
-    /// Accepted only if it is the present name.
-    pub name: Option<String>,
-    pub parameters: Option<Vec<ParameterSpec>>,
-    /// The value of each new parameter in the trials so far. It may instead stand in the parameter
-    /// itself, as `"backfill": VALUE`.
-    #[serde(default)]
-    #[schema(value_type = Object)]
-    pub backfill: Settings,
-    pub constraints: Option<Vec<String>>,
-    pub objectives: Option<Vec<Objective>>,
-    pub outcome_constraints: Option<Vec<String>>,
-    pub metrics: Option<Vec<MetricSpec>>,
-    pub budget: Option<u64>,
-    pub seed: Option<u64>,
-    pub lease_seconds: Option<f64>,
-    pub early_stopping: Option<EarlyStopping>,
-    pub strategy: Option<Strategy>,
-    #[schema(value_type = Option<Object>)]
-    pub metadata: Option<Metadata>,
-    /// A paused study hands out no trials, and still takes results.
-    pub paused: Option<bool>,
-}
-
-/// A study's definition and where it stands.
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Study {
-    /// Orders the list of studies.
-    pub id: i64,
-    pub name: String,
-    /// Counts definitions from 1. It is also the `ETag`.
-    pub version: i64,
-    /// Grows with every change to the study or its trials.
-    pub revision: i64,
-    pub paused: bool,
-    pub counts: Counts,
-    /// Places of the budget that are taken.
-    pub budget_used: u64,
-    pub parameters: Vec<ParameterSpec>,
-    pub constraints: Vec<String>,
-    pub objectives: Vec<Objective>,
-    pub outcome_constraints: Vec<String>,
-    /// What `outcome_constraints` say, for programs.
-    pub outcome_bounds: Vec<super::OutcomeBound>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub metrics: Vec<MetricSpec>,
-    pub budget: Option<u64>,
-    pub seed: Option<u64>,
-    pub lease_seconds: Option<f64>,
-    pub early_stopping: EarlyStopping,
-    pub strategy: Strategy,
-    #[schema(value_type = Object)]
-    pub metadata: Metadata,
-    pub created_at: Time,
 }
 
 #[derive(Serialize, ToSchema)]

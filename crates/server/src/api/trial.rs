@@ -1,4 +1,4 @@
-//! A trial, in the one shape that every route shows and the database stores.
+//! A trial, in the one shape that every route shows.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -102,6 +102,8 @@ pub struct Trial {
     #[schema(value_type = BTreeMap<String, f64>)]
     pub stderr: Values,
     /// The study's metrics that a completed trial still lacks.
+    #[serde(default)]
+    #[schema(required = true)]
     pub missing: Vec<String>,
     pub reason: Option<String>,
     /// The model and `best` ignore it.

@@ -13,7 +13,8 @@ use axum::http::header;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
-use super::{Caller, Digest, loopback};
+use super::loopback;
+use crate::access::{Caller, Digest};
 use crate::error::{Code, Error, Result};
 use crate::limits::TOKEN_STALENESS;
 use crate::store::{Probe, Store};

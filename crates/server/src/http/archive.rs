@@ -7,10 +7,10 @@ use axum::response::{IntoResponse, Response};
 
 use super::App;
 use super::extract::{NoQuery, Query, StudyName, sent_key};
+use crate::access::Caller;
 use crate::api::{Study, archive};
-use crate::auth::{Caller, Role};
+use crate::engine::{IdempotencyKey, Reply};
 use crate::error::{Error, Result};
-use crate::service::{IdempotencyKey, Reply};
 
 /// Export a study
 ///
@@ -25,8 +25,8 @@ pub async fn export_study(
     StudyName(name): StudyName,
     _: Query<NoQuery>,
 ) -> Result<Response> {
-    caller.require(Role::Reader, &name)?;
-    let lines = app.service.export(&name).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let lines = reader.export().await?;
     let headers = [
         (header::CONTENT_TYPE, archive::CONTENT_TYPE.to_owned()),
         (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.jsonl\"")),
@@ -50,14 +50,13 @@ pub async fn import_study(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Reply> {
-    caller.require(Role::Admin, &name)?;
+    let admin = app.service.admin(&caller, &name)?;
     let sent = sent_key(&headers)?.map(<[u8]>::to_vec);
     let key = move |digest: &[u8]| {
         Some(IdempotencyKey::new(&caller.id, sent.as_ref()?, "import", digest))
     };
     // A task of its own, so that it still tidies up when the client hangs up.
-    let import = tokio::spawn(async move {
-        app.service.store().unless_abandoned(app.service.import(&name, body, key)).await?
-    });
+    let import =
+        tokio::spawn(async move { admin.store().unless_abandoned(admin.import(body, key)).await? });
     import.await.map_err(Error::internal)?
 }

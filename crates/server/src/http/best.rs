@@ -4,10 +4,10 @@ use axum::extract::State;
 
 use super::extract::{NoQuery, Query, StudyName};
 use super::{App, ok};
+use crate::access::Caller;
 use crate::api::BestTrials;
-use crate::auth::{Caller, Role};
+use crate::engine::Reply;
 use crate::error::Result;
-use crate::service::Reply;
 
 /// Read the best trials
 #[utoipa::path(get, path = "/v1/studies/{name}/best", tag = "loop", responses(
@@ -19,7 +19,7 @@ pub async fn get_best(
     StudyName(name): StudyName,
     _: Query<NoQuery>,
 ) -> Result<Reply> {
-    caller.require(Role::Reader, &name)?;
-    let best = app.service.best(&name).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let best = reader.best().await?;
     Ok(ok(best.trials.len() + best.recommended.len(), &best))
 }

@@ -9,8 +9,11 @@ use tokio::task::block_in_place;
 
 use super::App;
 use crate::api::{Decimal, Format, FormatQuery, Suggested, TrialQuery};
+use crate::engine::Reply;
 use crate::error::{Code, Error, Result};
-use crate::service::{Current, Reply, offload};
+use crate::offload::offload;
+use crate::queries::Current;
+use crate::service::Reader;
 use crate::{json, sheet};
 
 impl FormatQuery {
@@ -53,7 +56,7 @@ pub fn is_csv(headers: &HeaderMap, body: &[u8]) -> bool {
 pub fn worksheet(study: &Current, reply: &Reply, decimal: Decimal) -> Result<Response> {
     let (text, shortfall) = offload(reply.body.len() / 512, || {
         let Suggested { trials, shortfall } = reply.parse()?;
-        Ok::<_, Error>((sheet::worksheet(&study.blueprint, &trials, decimal), shortfall))
+        Ok::<_, Error>((sheet::worksheet(&study.compiled, &trials, decimal), shortfall))
     })?;
     let shortfall =
         json::value(&shortfall).as_str().map(|why| [("asktell-shortfall", why.to_owned())]);
@@ -63,7 +66,7 @@ pub fn worksheet(study: &Current, reply: &Reply, decimal: Decimal) -> Result<Res
 
 pub async fn export(
     app: &App,
-    name: &str,
+    reader: &Reader,
     filter: TrialQuery,
     decimal: Decimal,
 ) -> Result<Response> {
@@ -77,7 +80,7 @@ pub async fn export(
         .map_err(|_| Error::busy("exports are being sent"))?;
     let mut tries = 1;
     let (study, (file, length)) = loop {
-        let study = app.service.current(name).await?;
+        let study = reader.current().await?;
         match sheet::export(&study, filter.clone(), decimal).await {
             // An edit, or a trial that needs a new column, came in between.
             Err(error) if error.code == Code::VersionMismatch && tries < 3 => tries += 1,
@@ -95,6 +98,6 @@ pub async fn export(
 
 fn file_headers(study: &Current, suffix: &str) -> [(header::HeaderName, String); 2] {
     // A study's name holds no quote or control character.
-    let file = format!("attachment; filename=\"{}{suffix}.csv\"", study.blueprint.definition.name);
+    let file = format!("attachment; filename=\"{}{suffix}.csv\"", study.compiled.definition.name);
     [(header::CONTENT_TYPE, "text/csv; charset=utf-8".into()), (header::CONTENT_DISPOSITION, file)]
 }

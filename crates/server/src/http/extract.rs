@@ -10,10 +10,12 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::App;
-use crate::auth::Caller;
+use super::patience::Patience;
+use crate::access::Caller;
+use crate::commands::Precondition;
+use crate::engine::IdempotencyKey;
 use crate::error::{Code, Error, Result};
-use crate::serve::Patience;
-use crate::service::{IdempotencyKey, Precondition, offload};
+use crate::offload::offload;
 use crate::{api, json, limits};
 
 /// The `{name}` of the path.
@@ -30,6 +32,14 @@ async fn segment(parts: &mut Parts, wanted: &str) -> Result<String> {
     found
         .map(|(_, text)| text.to_owned())
         .ok_or_else(|| Error::internal(format!("the route has no {wanted}")))
+}
+
+impl FromRequestParts<App> for Caller {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        parts.extensions.remove().ok_or_else(|| Error::internal("the gate admitted no caller"))
+    }
 }
 
 impl FromRequestParts<App> for StudyName {

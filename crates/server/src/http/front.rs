@@ -12,7 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tracing::Instrument;
 
 use super::App;
-use crate::auth::Caller;
+use crate::access::Caller;
 use crate::error::{Code, Error, Result};
 use crate::limits;
 use crate::metrics::{Counted, METRICS};

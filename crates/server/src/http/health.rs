@@ -7,8 +7,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{App, ok};
+use crate::engine::Reply;
 use crate::error::{Error, Result};
-use crate::service::Reply;
 
 #[derive(Serialize, ToSchema)]
 struct Health {

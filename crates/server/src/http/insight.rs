@@ -5,10 +5,10 @@ use axum::extract::State;
 
 use super::extract::{BulkPayload, NoQuery, Query, StudyName};
 use super::{App, ok};
+use crate::access::Caller;
 use crate::api::{AdviceQuery, ModelReport, PredictRequest, Predictions};
-use crate::auth::{Caller, Role};
+use crate::engine::Reply;
 use crate::error::Result;
-use crate::service::Reply;
 
 /// Predict metrics at points
 ///
@@ -23,8 +23,8 @@ pub async fn predict(
     _: Query<NoQuery>,
     body: BulkPayload,
 ) -> Result<Reply> {
-    caller.require(Role::Reader, &name)?;
-    let predictions = app.service.predict(&name, body.json()?).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let predictions = reader.predict(body.json()?).await?;
     Ok(ok(predictions.legal.len(), &predictions))
 }
 
@@ -38,8 +38,8 @@ pub async fn get_model(
     StudyName(name): StudyName,
     _: Query<NoQuery>,
 ) -> Result<Reply> {
-    caller.require(Role::Reader, &name)?;
-    let report = app.service.model_report(&name).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let report = reader.model_report().await?;
     Ok(ok(report.metrics.values().map(|metric| metric.results).sum(), &report))
 }
 
@@ -53,6 +53,6 @@ pub async fn get_advice(
     StudyName(name): StudyName,
     Query(query): Query<AdviceQuery>,
 ) -> Result<Reply> {
-    caller.require(Role::Reader, &name)?;
-    Ok(ok(0, &app.service.advice(&name, query.min_gain).await?))
+    let reader = app.service.reader(&caller, &name)?;
+    Ok(ok(0, &reader.advice(query.min_gain).await?))
 }

@@ -8,7 +8,7 @@ use axum::response::IntoResponse;
 
 use super::App;
 use super::health::promptly;
-use crate::auth::Caller;
+use crate::access::Caller;
 use crate::limits;
 use crate::metrics::METRICS;
 

@@ -1,4 +1,4 @@
-//! The routes. A handler checks the caller, reads the request, calls the service and nothing else.
+//! The routes. A handler reads the request, calls the service and nothing else.
 
 mod archive;
 mod best;
@@ -11,6 +11,8 @@ mod insight;
 mod metrics;
 mod observe;
 mod openapi;
+pub mod patience;
+mod problem;
 mod studies;
 mod suggest;
 mod trials;
@@ -30,9 +32,11 @@ use utoipa_axum::routes;
 pub(crate) use front::Overflow;
 
 use crate::auth::Gate;
+use crate::engine::Reply;
 use crate::error::{Code, Error};
 use crate::limits;
-use crate::service::{Reply, Service, offload};
+use crate::offload::offload;
+use crate::service::Service;
 
 /// What every handler may take as `State`.
 #[derive(Clone)]

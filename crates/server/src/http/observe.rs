@@ -6,10 +6,11 @@ use serde::de::IgnoredAny;
 
 use super::extract::{BulkPayload, Query, StudyName};
 use super::{App, csv};
+use crate::access::Caller;
 use crate::api::{Format, Observations, ObserveRequest, Recorded, SheetQuery};
-use crate::auth::{Caller, Role};
+use crate::commands::Batch;
+use crate::engine::Reply;
 use crate::error::{Error, Result};
-use crate::service::{Batch, Reply};
 use crate::sheet;
 
 /// Tell what happened
@@ -27,17 +28,17 @@ pub async fn observe(
     Query(options): Query<SheetQuery>,
     body: BulkPayload,
 ) -> Result<Reply> {
-    caller.require(Role::Worker, &name)?;
+    let worker = app.service.worker(&caller, &name)?;
     let key = body.idempotency_key(&caller)?;
     let is_csv = || csv::is_csv(&body.headers, &body.bytes);
     if options.format.map_or_else(is_csv, |format| format == Format::Csv) {
         let file = (&body.bytes[..], csv::charset(&body.headers));
-        return sheet::import(&app.service, &name, file, options, key).await;
+        return sheet::import(&worker, file, options, key).await;
     }
     if options.decimal.is_some() || options.percent.is_some() || options.repeats.is_some() {
         return Err(Error::invalid("", "`decimal`, `percent` and `repeats` are for a CSV body"));
     }
-    app.service.observe(&name, read_json(&body)?, key).await
+    worker.observe(read_json(&body)?, key).await
 }
 
 /// Finds the form first, so that an error names a field instead of saying that neither form fits.

@@ -6,7 +6,7 @@ use utoipa::OpenApi;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::App;
-use crate::error::Problem;
+use super::problem::Problem;
 
 #[derive(OpenApi)]
 #[openapi(

@@ -7,10 +7,11 @@ use serde::Deserialize;
 
 use super::extract::{NoQuery, Payload, Query, StudyName};
 use super::{App, ok, tagged};
+use crate::access::Caller;
 use crate::api::{DryRun, PageQuery, Study, StudyDefinition, StudyEdit, StudyPage};
-use crate::auth::{Caller, Role};
+use crate::commands::Precondition;
+use crate::engine::Reply;
 use crate::error::Result;
-use crate::service::{Precondition, Reply};
 
 /// Not among the document's parameters, since one status can have only one shape there.
 #[derive(Deserialize)]
@@ -37,10 +38,7 @@ pub async fn create_study(
     if query.dry_run {
         return check_study(State(app), caller, Query(NoQuery {}), body).await;
     }
-    let definition: StudyDefinition = body.json()?;
-    caller.require(Role::Worker, &definition.name)?;
-    let key = body.idempotency_key(&caller)?;
-    app.service.create(definition, key).await
+    app.service.create(&caller, body.json()?, body.idempotency_key(&caller)?).await
 }
 
 /// Check a definition
@@ -55,11 +53,7 @@ pub async fn check_study(
     _: Query<NoQuery>,
     body: Payload,
 ) -> Result<Reply> {
-    let definition: StudyDefinition = body.json()?;
-    caller.require(Role::Worker, &definition.name)?;
-    let blueprint = app.service.compile(definition).await?;
-    let exists = app.service.join(&blueprint.definition, None).await?.is_some();
-    Ok(ok(0, &DryRun { exists, advice: blueprint.first_advice() }))
+    Ok(ok(0, &app.service.dry_run(&caller, body.json()?).await?))
 }
 
 /// List studies
@@ -71,7 +65,7 @@ pub async fn list_studies(
     caller: Caller,
     Query(page): Query<PageQuery>,
 ) -> Result<Reply> {
-    let page = app.service.studies(page, |name| caller.require(Role::Reader, name).is_ok()).await?;
+    let page = app.service.studies(&caller, page).await?;
     Ok(ok(page.studies.len(), &page))
 }
 
@@ -85,8 +79,8 @@ pub async fn get_study(
     StudyName(name): StudyName,
     _: Query<NoQuery>,
 ) -> Result<Response> {
-    caller.require(Role::Reader, &name)?;
-    Ok(tagged_study(&app.service.current(&name).await?.show()))
+    let reader = app.service.reader(&caller, &name)?;
+    Ok(tagged_study(&reader.current().await?.show()))
 }
 
 /// Edit or pause a study
@@ -104,8 +98,8 @@ pub async fn edit_study(
     precondition: Precondition,
     body: Payload,
 ) -> Result<Response> {
-    caller.require(Role::Admin, &name)?;
-    Ok(tagged_study(&app.service.edit(&name, body.json()?, &precondition).await?))
+    let admin = app.service.admin(&caller, &name)?;
+    Ok(tagged_study(&admin.edit(body.json()?, &precondition).await?))
 }
 
 /// Delete a study and its trials
@@ -120,8 +114,8 @@ pub async fn delete_study(
     _: Query<NoQuery>,
     precondition: Precondition,
 ) -> Result<StatusCode> {
-    caller.require(Role::Admin, &name)?;
-    app.service.delete(&name, &precondition).await.map(|()| StatusCode::NO_CONTENT)
+    let admin = app.service.admin(&caller, &name)?;
+    admin.delete(&precondition).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 fn tagged_study(study: &Study) -> Response {

@@ -5,8 +5,8 @@ use axum::response::{IntoResponse, Response};
 
 use super::extract::{BulkPayload, Query, StudyName};
 use super::{App, csv};
+use crate::access::Caller;
 use crate::api::{FormatQuery, SuggestRequest, Suggested};
-use crate::auth::{Caller, Role};
 use crate::error::Result;
 
 /// Ask what to try next
@@ -23,11 +23,11 @@ pub async fn suggest(
     Query(format): Query<FormatQuery>,
     body: BulkPayload,
 ) -> Result<Response> {
-    caller.require(Role::Worker, &name)?;
+    let worker = app.service.worker(&caller, &name)?;
     let csv = format.csv()?;
-    let reply = app.service.suggest(&name, body.json()?, body.idempotency_key(&caller)?).await?;
+    let reply = worker.suggest(body.json()?, body.idempotency_key(&caller)?).await?;
     match csv {
-        Some(decimal) => csv::worksheet(&app.service.current(&name).await?, &reply, decimal),
+        Some(decimal) => csv::worksheet(&worker.current().await?, &reply, decimal),
         None => Ok(reply.into_response()),
     }
 }

@@ -7,13 +7,14 @@ use serde::de::IgnoredAny;
 
 use super::extract::{NoQuery, Payload, Query, StudyName, TrialId};
 use super::{App, csv, ok, tagged};
+use crate::access::Caller;
 use crate::api::{
     Corrected, Correction, FormatQuery, PageQuery, Progress, QueueRequest, Recorded, ReportPage,
     Trial, TrialPage, TrialQuery, Verdict,
 };
-use crate::auth::{Caller, Role};
+use crate::commands::Precondition;
+use crate::engine::Reply;
 use crate::error::Result;
-use crate::service::{Precondition, Reply};
 
 /// List trials
 #[utoipa::path(get, path = "/v1/studies/{name}/trials", tag = "trials", params(TrialQuery), responses(
@@ -25,11 +26,11 @@ pub async fn list_trials(
     StudyName(name): StudyName,
     Query(filter): Query<TrialQuery>,
 ) -> Result<Response> {
-    caller.require(Role::Reader, &name)?;
+    let reader = app.service.reader(&caller, &name)?;
     if let Some(decimal) = (FormatQuery { format: filter.format, decimal: filter.decimal }).csv()? {
-        return csv::export(&app, &name, filter, decimal).await;
+        return csv::export(&app, &reader, filter, decimal).await;
     }
-    let page = app.service.current(&name).await?.trials(&filter).await?;
+    let page = reader.current().await?.trials(&filter).await?;
     Ok(ok(page.trials.len(), &page).into_response())
 }
 
@@ -51,12 +52,12 @@ pub async fn queue_trials(
     struct Form {
         trials: Option<IgnoredAny>,
     }
-    caller.require(Role::Worker, &name)?;
+    let worker = app.service.worker(&caller, &name)?;
     let request = match body.json::<Form>()?.trials {
         Some(_) => QueueRequest::Many(body.json()?),
         None => QueueRequest::One(body.json()?),
     };
-    app.service.queue(&name, request, body.idempotency_key(&caller)?).await
+    worker.queue(request, body.idempotency_key(&caller)?).await
 }
 
 /// Read a trial
@@ -70,8 +71,8 @@ pub async fn get_trial(
     TrialId(id): TrialId,
     _: Query<NoQuery>,
 ) -> Result<Response> {
-    caller.require(Role::Reader, &name)?;
-    let trial = app.service.current(&name).await?.trial(id).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let trial = reader.current().await?.trial(id).await?;
     Ok(tagged(&trial.entity_tag(), &trial))
 }
 
@@ -91,8 +92,8 @@ pub async fn correct_trial(
     precondition: Precondition,
     body: Payload,
 ) -> Result<Reply> {
-    caller.require(Role::Admin, &name)?;
-    app.service.correct(&name, id, body.json()?, precondition).await
+    let admin = app.service.admin(&caller, &name)?;
+    admin.correct(id, body.json()?, precondition).await
 }
 
 /// Report progress and renew the lease
@@ -109,8 +110,8 @@ pub async fn report_progress(
     _: Query<NoQuery>,
     body: Payload,
 ) -> Result<Reply> {
-    caller.require(Role::Worker, &name)?;
-    app.service.progress(&name, id, body.json()?, body.idempotency_key(&caller)?).await
+    let worker = app.service.worker(&caller, &name)?;
+    worker.progress(id, body.json()?, body.idempotency_key(&caller)?).await
 }
 
 /// Read a trial's learning curve
@@ -124,7 +125,7 @@ pub async fn list_progress(
     TrialId(id): TrialId,
     Query(page): Query<PageQuery>,
 ) -> Result<Reply> {
-    caller.require(Role::Reader, &name)?;
-    let page = app.service.current(&name).await?.reports(id, page).await?;
+    let reader = app.service.reader(&caller, &name)?;
+    let page = reader.current().await?.reports(id, page).await?;
     Ok(ok(page.progress.len(), &page))
 }

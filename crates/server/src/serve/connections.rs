@@ -16,9 +16,9 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
 use tower::ServiceExt;
 
-use super::patience::Impatient;
 use crate::auth::{FromOwner, Owner};
 use crate::http::Overflow;
+use crate::http::patience::Impatient;
 use crate::limits;
 use crate::metrics::{Counted, METRICS};
 

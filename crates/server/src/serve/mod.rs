@@ -1,19 +1,16 @@
 //! Starting the service, and stopping it without dropping a request.
 
 mod connections;
-mod patience;
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use tokio::net::{TcpListener, TcpSocket};
 
-pub(crate) use patience::Patience;
-
 use crate::auth::{Gate, Owner};
 use crate::http::{self, App};
 use crate::service::Service;
-use crate::store::Store;
+use crate::store::{OpenError, Store};
 use connections::Policy;
 
 #[derive(Clone)]
@@ -68,8 +65,8 @@ pub enum StartError {
     Token,
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),
-    #[error("cannot open the database: {0}")]
-    Database(String),
+    #[error(transparent)]
+    Database(#[from] OpenError),
 }
 
 /// A server that has its port and a migrated database, and answers once it is [run](Server::run).
@@ -88,8 +85,7 @@ impl Server {
             return Err(StartError::Token);
         }
         let store = Store::open(&config.database, config.connections).await?;
-        let gate =
-            Gate::open(&store, token).await.map_err(|error| StartError::Database(error.detail))?;
+        let gate = Gate::open(&store, token).await.map_err(|error| OpenError(error.detail))?;
         if !gate.is_locked() && !config.listen.ip().to_canonical().is_loopback() {
             return Err(StartError::Unprotected(config.listen));
         }

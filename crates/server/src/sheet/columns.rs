@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::number::Numeral;
 use super::table::Row;
 use super::text::{fold, quoted, trim, unguard};
+use crate::commands::is_slip_for;
+use crate::engine::CompiledStudy;
 use crate::error::{Error, Result};
-use crate::service::{Blueprint, is_slip_for};
 
 /// Goes before one of the service's own titles where the study uses that name.
 const OWN: &str = "asktell.";
@@ -76,15 +77,15 @@ fn letters(index: usize) -> String {
 
 /// The titles that one study knows.
 pub struct Titles<'a> {
-    blueprint: &'a Blueprint,
+    compiled: &'a CompiledStudy,
     exact: HashMap<&'a str, Role>,
     folded: HashMap<String, Role>,
     own: HashMap<String, Role>,
 }
 
 impl<'a> Titles<'a> {
-    pub fn new(blueprint: &'a Blueprint) -> Self {
-        let (space, metrics) = (blueprint.problem.space(), blueprint.problem.metrics());
+    pub fn new(compiled: &'a CompiledStudy) -> Self {
+        let (space, metrics) = (compiled.problem.space(), compiled.problem.metrics());
         let parameters = space.names().enumerate().map(|(at, name)| (name, Role::Parameter(at)));
         let exact: HashMap<_, _> = parameters
             .chain(metrics.iter().map(|name| (name.as_str(), Role::Metric(name.clone()))))
@@ -117,7 +118,7 @@ impl<'a> Titles<'a> {
                 own.entry(fold(&title)).and_modify(|old| *old = Role::Ambiguous).or_insert(role);
             }
         }
-        Self { blueprint, exact, folded, own }
+        Self { compiled, exact, folded, own }
     }
 
     /// One of the service's own titles, changed if the study has taken it.
@@ -138,7 +139,7 @@ impl<'a> Titles<'a> {
         }
         let title = title.trim_start_matches(OWN);
         match (title.split_once('.'), self.own.get(&fold(title))) {
-            (Some(("stderr", name)), known) if self.blueprint.declares(name) || known.is_none() => {
+            (Some(("stderr", name)), known) if self.compiled.declares(name) || known.is_none() => {
                 Role::Stderr(name.to_owned())
             }
             (_, Some(role)) => role.clone(),
@@ -155,9 +156,9 @@ impl<'a> Titles<'a> {
     pub fn lacking(&self, roles: &[Role]) -> Option<&'a str> {
         let roles: HashSet<_> = roles.iter().collect();
         if !roles.iter().any(|role| matches!(role, Role::Metric(_) | Role::State)) {
-            return Some(&self.blueprint.problem.metrics()[0]);
+            return Some(&self.compiled.problem.metrics()[0]);
         }
-        let parameters = self.blueprint.definition.parameters.iter().enumerate();
+        let parameters = self.compiled.definition.parameters.iter().enumerate();
         let mut absent = parameters
             .filter(|(at, spec)| spec.when.is_none() && !roles.contains(&Role::Parameter(*at)));
         let is_identified = roles.contains(&Role::Trial) || roles.contains(&Role::Key);
@@ -209,7 +210,7 @@ impl<'a> Titles<'a> {
     /// A misspelt title would turn results, or what was really run, into notes.
     fn check_spelling(&self, header: &Row, columns: &[Column]) -> Result<()> {
         let present: HashSet<_> = columns.iter().map(|column| &column.role).collect();
-        let problem = &self.blueprint.problem;
+        let problem = &self.compiled.problem;
         let names = problem.space().names().chain(problem.metrics().iter().map(String::as_str));
         let absent: Vec<_> = names.filter(|name| !present.contains(&self.exact[name])).collect();
         // Each is compared with each, so a header of thousands is not searched to its end.
@@ -229,7 +230,7 @@ impl<'a> Titles<'a> {
 
     fn is_numeric(&self, role: &Role) -> bool {
         match role {
-            Role::Parameter(at) => self.blueprint.definition.parameters[*at]
+            Role::Parameter(at) => self.compiled.definition.parameters[*at]
                 .values
                 .iter()
                 .flatten()
@@ -241,7 +242,7 @@ impl<'a> Titles<'a> {
     /// The name, among those that have no column, that a title may be a slip for.
     pub fn nearest(&self, title: &str, columns: &[Column]) -> Option<&'a str> {
         let present: HashSet<_> = columns.iter().map(|column| &column.role).collect();
-        let problem = &self.blueprint.problem;
+        let problem = &self.compiled.problem;
         let names = problem.space().names().chain(problem.metrics().iter().map(String::as_str));
         let names = names.chain(["trial", "state"]);
         did_you_mean(title, names.filter(|name| !present.contains(&self.role(name))))

@@ -13,7 +13,8 @@ use super::write::{Layout, Survey};
 use crate::api::{Decimal, TrialQuery};
 use crate::error::{Code, Error, Result};
 use crate::limits;
-use crate::service::{Current, offload};
+use crate::offload::offload;
+use crate::queries::Current;
 
 /// The trials that `filter` selects, and their length in bytes. Open trials alone make a worksheet.
 pub async fn export(
@@ -22,7 +23,7 @@ pub async fn export(
     decimal: Decimal,
 ) -> Result<(SpooledTempFile, u64)> {
     limits::label("worker", filter.worker.as_deref())?;
-    let mut layout = Layout::worksheet(&study.blueprint, decimal);
+    let mut layout = Layout::worksheet(&study.compiled, decimal);
     if !filter.state.is_some_and(|state| state.is_open()) {
         // The header comes first and depends on every trial, so they are read twice rather than held.
         let mut survey = Survey::default();

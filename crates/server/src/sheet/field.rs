@@ -13,8 +13,8 @@ use super::number::{Figure, Numeral};
 use super::table::{Row, Table};
 use super::text::{is_no_value, keyword, quoted};
 use crate::api::Trial;
+use crate::engine::CompiledStudy;
 use crate::error::{Error, Result};
-use crate::service::Blueprint;
 
 /// Nobody dispenses to this many digits, so only a spreadsheet rounds to them.
 const DISPLAY_DIGITS: i32 = 5;
@@ -27,7 +27,7 @@ pub struct Field<'a> {
     pub column: &'a Column,
     pub parameter: usize,
     pub spec: &'a ParameterSpec,
-    blueprint: &'a Blueprint,
+    compiled: &'a CompiledStudy,
     notation: &'a Notation<'a>,
     extent: Option<Extent>,
     categories: Option<Categories<'a>>,
@@ -58,12 +58,12 @@ pub enum Change {
 impl<'a> Field<'a> {
     pub fn new(
         column: &'a Column,
-        blueprint: &'a Blueprint,
+        compiled: &'a CompiledStudy,
         table: &'a Table,
         notation: &'a Notation<'a>,
     ) -> Option<Self> {
         let Role::Parameter(parameter) = column.role else { return None };
-        let spec = &blueprint.definition.parameters[parameter];
+        let spec = &compiled.definition.parameters[parameter];
         let listed = spec.values.iter().flatten().filter_map(Value::as_f64);
         let numbers = listed.chain(spec.min).chain(spec.max).map(|number| (number, number));
         let bounds = numbers.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
@@ -71,7 +71,7 @@ impl<'a> Field<'a> {
         let extent = bounds.map(|(min, max)| Extent { min, max, is_whole });
         let categories = spec.values.as_ref().map(|values| Categories::new(values, column, table));
         let known = HashMap::new();
-        Some(Self { column, parameter, spec, blueprint, notation, extent, categories, known })
+        Some(Self { column, parameter, spec, compiled, notation, extent, categories, known })
     }
 
     pub fn cell(&mut self, row: &'a Row) -> Cell {
@@ -106,7 +106,7 @@ impl<'a> Field<'a> {
         let settle = |numeral| self.notation.settle(self.column.index, text, numeral, self.extent);
         let figure = self.column.numeral(row).map(settle).transpose();
         let number = figure.as_ref().ok().and_then(|figure| Some(figure.as_ref()?.value));
-        let found = self.blueprint.problem.space().read_cell(self.parameter, text, number);
+        let found = self.compiled.problem.space().read_cell(self.parameter, text, number);
         match found.or_else(|fault| categories.and_then(|all| all.loose_match(text)).ok_or(fault)) {
             Ok(value) => match categories.and_then(|categories| categories.doubt(text, &value)) {
                 Some(doubt) => Cell::Ambiguous(doubt),

@@ -8,7 +8,7 @@ use super::text::{is_respelling, quoted};
 use crate::api::Trial;
 use crate::api::ticket::is_ticket;
 use crate::error::{Code, Error, Result};
-use crate::service::Current;
+use crate::queries::Current;
 
 pub const FROM_ELSEWHERE: &str =
     "to add it as a result from elsewhere, leave the `trial` cell empty or rename the column";
@@ -45,7 +45,7 @@ impl<'a> Identifier<'a> {
             key: table.column(&Role::Key),
             origin: table.column(&Role::Origin),
             own_origin: super::origin(study),
-            last_id: study.head.tally.last_id,
+            last_id: study.study_row.tally.last_id,
             trials: trials.iter().map(|trial| (trial.id, trial)).collect(),
         }
     }

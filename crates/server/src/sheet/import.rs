@@ -6,38 +6,39 @@ use super::resent;
 use super::rows::{RowReader, with_column};
 use super::table::Table;
 use crate::api::{SheetQuery, State, TrialQuery};
+use crate::commands::Batch;
+use crate::engine::{IdempotencyKey, Reply};
 use crate::error::{Code, Result};
-use crate::service::{Batch, Current, IdempotencyKey, Reply, Service, offload};
+use crate::offload::offload;
+use crate::queries::Current;
+use crate::service::Worker;
 
 pub async fn import(
-    service: &Service,
-    name: &str,
+    worker: &Worker,
     (bytes, charset): (&[u8], Option<&str>),
     options: SheetQuery,
     key: Option<IdempotencyKey>,
 ) -> Result<Reply> {
     loop {
-        let study = service.current(name).await?;
+        let study = worker.current().await?;
         // What the first request stored may change how the same file reads.
         if let Some(key) = &key
-            && let Some(first) = service.replay(&study, key).await?
+            && let Some(first) = worker.replay(&study, key).await?
         {
             return Ok(first);
         }
-        let mut table =
-            offload(bytes.len() / 64, || Table::read(bytes, charset, &study.blueprint))?;
+        let mut table = offload(bytes.len() / 64, || Table::read(bytes, charset, &study.compiled))?;
         let batch = observations(&study, &table, options).await;
         table.rows = Vec::new();
         let stored = async {
-            let mut batch = Batch { premise: Some(study.head), ..batch? };
+            let mut batch = Batch { premise: Some(study.study_row), ..batch? };
             resent::recognise(&study, &mut batch, options.repeats).await?;
-            service.observe(name, batch, key.clone()).await
+            worker.observe(batch, key.clone()).await
         };
         match stored.await {
             Err(error) if error.code == Code::VersionMismatch => {}
             stored => {
-                return stored
-                    .map_err(|error| with_column(error, &table.columns, &study.blueprint));
+                return stored.map_err(|error| with_column(error, &table.columns, &study.compiled));
             }
         }
     }
@@ -61,6 +62,6 @@ async fn observations(study: &Current, table: &Table, options: SheetQuery) -> Re
     offload(table.rows.len(), || {
         let (notation, identify) =
             (Notation::new(table, options, &earlier), Identifier::new(study, table, &trials));
-        RowReader::new(&study.blueprint, table, identify, &notation, &trials).read_all()
+        RowReader::new(&study.compiled, table, identify, &notation, &trials).read_all()
     })
 }

@@ -20,13 +20,12 @@ mod table;
 mod text;
 mod write;
 
+use crate::queries::Current;
 pub use export::export;
 pub use import::import;
 pub use write::worksheet;
 
-use crate::service::Current;
-
 /// Stands in an export, so that its trial ids are taken as such only by the study that issued them.
 fn origin(study: &Current) -> String {
-    format!("study-{:x}", study.head.id)
+    format!("study-{:x}", study.study_row.id)
 }

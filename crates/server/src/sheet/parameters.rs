@@ -8,18 +8,18 @@ use super::notation::Notation;
 use super::table::{Row, Table};
 use super::text::quoted;
 use crate::api::Trial;
+use crate::engine::CompiledStudy;
 use crate::error::{Error, Result};
-use crate::service::Blueprint;
 
 pub struct ParameterReader<'a> {
-    blueprint: &'a Blueprint,
+    compiled: &'a CompiledStudy,
     pub fields: Vec<Field<'a>>,
 }
 
 impl<'a> ParameterReader<'a> {
-    pub fn new(blueprint: &'a Blueprint, table: &'a Table, notation: &'a Notation<'a>) -> Self {
-        let field = |column| Field::new(column, blueprint, table, notation);
-        Self { blueprint, fields: table.columns.iter().filter_map(field).collect() }
+    pub fn new(compiled: &'a CompiledStudy, table: &'a Table, notation: &'a Notation<'a>) -> Self {
+        let field = |column| Field::new(column, compiled, table, notation);
+        Self { compiled, fields: table.columns.iter().filter_map(field).collect() }
     }
 
     /// The parameters of a result from elsewhere.
@@ -40,7 +40,7 @@ impl<'a> ParameterReader<'a> {
     /// As `all`, but checked here, since an export may hold categories that have since been retired.
     pub fn restored(&mut self, row: &'a Row, warnings: &mut Vec<String>) -> Result<Settings> {
         let (mut settings, mut retired) = (Settings::new(), Settings::new());
-        let space = self.blueprint.problem.space();
+        let space = self.compiled.problem.space();
         for field in &mut self.fields {
             let (name, cell) = (&field.spec.name, field.column.cell(row));
             let value = match (field.cell(row), &field.spec.values) {
@@ -71,8 +71,8 @@ impl<'a> ParameterReader<'a> {
     }
 
     fn depends_on(&self, name: &str, parents: &Settings) -> bool {
-        let spec = self.blueprint.problem.space().find(name).ok();
-        let when = spec.and_then(|at| self.blueprint.definition.parameters[at].when.as_ref());
+        let spec = self.compiled.problem.space().find(name).ok();
+        let when = spec.and_then(|at| self.compiled.definition.parameters[at].when.as_ref());
         when.is_some_and(|when| when.keys().any(|parent| parents.contains_key(parent)))
     }
 

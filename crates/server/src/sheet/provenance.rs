@@ -13,8 +13,8 @@ use super::identity::FROM_ELSEWHERE;
 use super::table::{Row, Table};
 use super::text::quoted;
 use crate::api::{Source, Trial};
+use crate::engine::CompiledStudy;
 use crate::error::{Code, Error, Result};
-use crate::service::Blueprint;
 
 /// As a share of a parameter's range, how far a dispensed value may be from the plan.
 const DISPENSING: f64 = 0.03;
@@ -45,7 +45,7 @@ struct Comparison<'a> {
 }
 
 pub fn check<'a>(
-    blueprint: &Blueprint,
+    compiled: &CompiledStudy,
     table: &Table,
     fields: &mut [Field<'a>],
     claims: &[Claim<'a>],
@@ -65,7 +65,7 @@ pub fn check<'a>(
         );
         return Err(Error::at(Code::WrongTrial, column.place(row.number), message));
     }
-    match other_recipe(blueprint, table, claims).filter(|_| evidence < ENOUGH) {
+    match other_recipe(compiled, table, claims).filter(|_| evidence < ENOUGH) {
         Some(column) => {
             let message = format!(
                 "this looks like a parameter of another study; {cure}, or put `metadata.` before the \
@@ -120,14 +120,14 @@ fn compare<'a, 'c>(fields: &mut [Field<'a>], claims: &'c [Claim<'a>]) -> Compari
 /// An unknown column that stands where the study's own parameters are lacking. A single column of
 /// text, such as the operator's name, is a note unless the file is laid out as a worksheet.
 fn other_recipe<'t>(
-    blueprint: &Blueprint,
+    compiled: &CompiledStudy,
     table: &'t Table,
     claims: &[Claim],
 ) -> Option<&'t Column> {
     let count = |is_kind: fn(&Role) -> bool| {
         table.columns.iter().filter(|column| is_kind(&column.role)).count()
     };
-    if count(|role| matches!(role, Role::Parameter(_))) == blueprint.definition.parameters.len() {
+    if count(|role| matches!(role, Role::Parameter(_))) == compiled.definition.parameters.len() {
         return None;
     }
     let after_id = table.columns.iter().skip_while(|column| column.role != Role::Trial);

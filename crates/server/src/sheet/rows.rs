@@ -16,15 +16,16 @@ use super::table::{Row, Table};
 use super::text::{boolean, counted, ending, is_no_value, keyword, quoted, trim};
 use crate::api::ticket::is_ticket;
 use crate::api::{Ending, Observation, Reading, Restored, State, Trial};
+use crate::commands::Batch;
+use crate::engine::CompiledStudy;
 use crate::error::{Code, Error, Result};
-use crate::service::{Batch, Blueprint};
 use crate::{json, limits};
 
 /// The faults that one refusal lists, so that a file need not be sent once for each.
 const FAULTS: usize = 20;
 
 /// Names the column in an error whose path, such as `row 7.values.yield`, names a field.
-pub fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> Error {
+pub fn with_column(error: Error, columns: &[Column], compiled: &CompiledStudy) -> Error {
     let locate = || {
         let [fault] = error.errors.as_slice() else { return None };
         let (row, field) = fault.path.strip_prefix("row ")?.split_once('.')?;
@@ -33,12 +34,12 @@ pub fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> E
                 Some(("values", name)) => Role::Metric(name.to_owned()),
                 Some(("stderr", name)) => Role::Stderr(name.to_owned()),
                 Some(("parameters", name)) => {
-                    Role::Parameter(blueprint.problem.space().find(name).ok()?)
+                    Role::Parameter(compiled.problem.space().find(name).ok()?)
                 }
                 _ if field == "state" => Role::State,
                 _ if field == "key" => Role::Key,
                 _ if field == "excluded" => Role::Excluded,
-                _ => Role::Parameter(blueprint.problem.space().find(field).ok()?),
+                _ => Role::Parameter(compiled.problem.space().find(field).ok()?),
             })
         };
         let (row, role) = (row.parse().ok()?, role());
@@ -50,7 +51,7 @@ pub fn with_column(error: Error, columns: &[Column], blueprint: &Blueprint) -> E
 }
 
 pub struct RowReader<'a> {
-    blueprint: &'a Blueprint,
+    compiled: &'a CompiledStudy,
     table: &'a Table,
     identify: Identifier<'a>,
     notation: &'a Notation<'a>,
@@ -66,18 +67,18 @@ pub struct RowReader<'a> {
 
 impl<'a> RowReader<'a> {
     pub fn new(
-        blueprint: &'a Blueprint,
+        compiled: &'a CompiledStudy,
         table: &'a Table,
         identify: Identifier<'a>,
         notation: &'a Notation<'a>,
         trials: &'a [Trial],
     ) -> Self {
         Self {
-            blueprint,
+            compiled,
             table,
             identify,
             notation,
-            parameters: ParameterReader::new(blueprint, table, notation),
+            parameters: ParameterReader::new(compiled, table, notation),
             trials,
             claims: Vec::new(),
             by_settings: HashMap::new(),
@@ -89,7 +90,7 @@ impl<'a> RowReader<'a> {
     pub fn read_all(mut self) -> Result<Batch> {
         let (mut observations, mut numbers, mut faults) = (Vec::new(), Vec::new(), Vec::new());
         let (mut skipped, mut unlisted) = (0, 0);
-        let statistics = statistics::find(self.blueprint, self.table, self.notation);
+        let statistics = statistics::find(self.compiled, self.table, self.notation);
         for (index, row) in self.table.rows.iter().enumerate() {
             let at = row.number;
             let read = match statistics.get(&index) {
@@ -116,7 +117,7 @@ impl<'a> RowReader<'a> {
                     numbers.push(row.number);
                 }
                 Ok(None) => skipped += 1,
-                Err(fault) => faults.push(with_column(fault, &self.table.columns, self.blueprint)),
+                Err(fault) => faults.push(with_column(fault, &self.table.columns, self.compiled)),
             }
             if faults.len() == FAULTS {
                 break;
@@ -124,7 +125,7 @@ impl<'a> RowReader<'a> {
             unlisted += self.warnings.len().saturating_sub(limits::WARNINGS);
             self.warnings.truncate(limits::WARNINGS);
         }
-        provenance::check(self.blueprint, self.table, &mut self.parameters.fields, &self.claims)?;
+        provenance::check(self.compiled, self.table, &mut self.parameters.fields, &self.claims)?;
         if let Some(first) = faults.first() {
             let more = if faults.len() > 1 { " (`errors` lists more)" } else { "" };
             let errors = faults.iter().flat_map(|fault| fault.errors.clone()).collect();
@@ -156,7 +157,7 @@ impl<'a> RowReader<'a> {
             |column: &Column| matches!(column.role, Role::Parameter(_)) && !column.is_numeric;
         let is_listed = |column: &Column| match column.role {
             Role::Parameter(at) => {
-                self.blueprint.problem.space().read_cell(at, column.cell(row), None).is_ok()
+                self.compiled.problem.space().read_cell(at, column.cell(row), None).is_ok()
             }
             _ => false,
         };
@@ -183,7 +184,7 @@ impl<'a> RowReader<'a> {
             read.map_err(|fault| Error::invalid(column.place(row.number), fault))?;
         }
         let mut results = told.values.keys().chain(told.stderr.keys());
-        if told.state.is_none() && !results.any(|name| self.blueprint.declares(name)) {
+        if told.state.is_none() && !results.any(|name| self.compiled.declares(name)) {
             // A footnote is passed over, but not a row that was written with another separator.
             let is_numbered = |column: &Column| column.cell(row).starts_with(char::is_numeric);
             let is_unsplit = |column: &Column| column.cell(row).contains([',', ';', '\t']);
@@ -213,7 +214,7 @@ impl<'a> RowReader<'a> {
                 told.parameters = self.parameters.restored(row, &mut self.warnings)?;
                 let completed = told.state == Some(Ending::Completed)
                     && !told.values.is_empty()
-                    && !told.values.keys().any(|name| self.blueprint.declares(name));
+                    && !told.values.keys().any(|name| self.compiled.declares(name));
                 told.restored = Some(Restored { excluded, completed });
             }
             None => told.parameters = self.parameters.all(row)?,
@@ -235,7 +236,7 @@ impl<'a> RowReader<'a> {
         }
         // A result typed into an export, beside the state that the trial had then.
         let is_news =
-            |name: &String| self.blueprint.declares(name) && !trial.values.contains_key(name);
+            |name: &String| self.compiled.declares(name) && !trial.values.contains_key(name);
         if (trial.state, told.state) == (State::Abandoned, Some(Ending::Abandoned))
             && told.values.keys().any(is_news)
         {
@@ -342,7 +343,7 @@ impl<'a> RowReader<'a> {
         let word = keyword(cell);
         let number = word.parse::<f64>().ok().filter(|_| !word.contains(char::is_numeric));
         let is_objective =
-            matches!(&column.role, Role::Metric(name) if self.blueprint.is_objective(name));
+            matches!(&column.role, Role::Metric(name) if self.compiled.is_objective(name));
         let meaning = match number {
             Some(_) if is_objective => {
                 "fails the trial; leave the cell empty if it was not measured"

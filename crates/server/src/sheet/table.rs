@@ -8,9 +8,9 @@ use encoding_rs::Encoding;
 use super::columns::{Column, Role, Titles, place};
 use super::number::is_digits;
 use super::text::{counted, quoted, trim, unguard};
+use crate::engine::CompiledStudy;
 use crate::error::{Code, Error, Result};
 use crate::limits;
-use crate::service::Blueprint;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The header must be among this many rows that are not blank.
@@ -32,7 +32,7 @@ pub struct Table {
 
 impl Table {
     /// A byte-order mark overrides `charset`.
-    pub fn read(bytes: &[u8], charset: Option<&str>, blueprint: &Blueprint) -> Result<Self> {
+    pub fn read(bytes: &[u8], charset: Option<&str>, compiled: &CompiledStudy) -> Result<Self> {
         let encoding = charset
             .map_or_else(|| Some(detect(bytes)), |label| Encoding::for_label(label.as_bytes()));
         let encoding = encoding.ok_or_else(|| {
@@ -42,7 +42,7 @@ impl Table {
         if text.bytes().filter(|byte| SEPARATORS.contains(byte)).count() > limits::SEPARATORS {
             return Err(too_large(format!("{} separators", limits::SEPARATORS)));
         }
-        let titles = Titles::new(blueprint);
+        let titles = Titles::new(compiled);
         let headers = SEPARATORS.map(|separator| find_header(&text, separator, &titles));
         let header = headers.into_iter().flatten().rev().max_by_key(Header::merit);
         if header.is_none() && (bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xD0\xCF"))
@@ -61,7 +61,7 @@ impl Table {
         }
         let header = match header {
             Some(Header { row, lacking: None, .. }) => row,
-            other => return Err(no_header(&text, other, blueprint)),
+            other => return Err(no_header(&text, other, compiled)),
         };
 
         let columns = titles.columns(&header)?;
@@ -259,10 +259,10 @@ fn is_one_line(text: &str) -> bool {
     !text.contains(['\r', '\n'])
 }
 
-fn no_header(text: &str, closest: Option<Header>, blueprint: &Blueprint) -> Error {
+fn no_header(text: &str, closest: Option<Header>, compiled: &CompiledStudy) -> Error {
     let needs = format!(
         "a header names `trial` or every parameter, and `state` or a metric (`{}`)",
-        blueprint.problem.metrics().join("`, `")
+        compiled.problem.metrics().join("`, `")
     );
     match closest {
         _ if trim(text).is_empty() => Error::invalid("", "the CSV is empty"),

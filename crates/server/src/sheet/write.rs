@@ -8,16 +8,17 @@ use serde_json::Value;
 use super::columns::Titles;
 use super::text::{needs_guard, trim};
 use crate::api::{Decimal, Metadata, Trial};
+use crate::engine::CompiledStudy;
 use crate::error::{Code, Error, Result};
-use crate::service::{Blueprint, Current};
+use crate::queries::Current;
 use crate::{json, limits};
 
 /// Texts of the metadata beyond this many share the `metadata` column.
 const NOTE_COLUMNS: usize = 200;
 
 /// The rows of these trials, with empty cells for their results.
-pub fn worksheet(blueprint: &Blueprint, trials: &[Arc<Trial>], decimal: Decimal) -> String {
-    let layout = Layout::worksheet(blueprint, decimal);
+pub fn worksheet(compiled: &CompiledStudy, trials: &[Arc<Trial>], decimal: Decimal) -> String {
+    let layout = Layout::worksheet(compiled, decimal);
     layout.header() + &layout.rows(trials.iter().map(Arc::as_ref))
 }
 
@@ -121,8 +122,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn worksheet(blueprint: &Blueprint, decimal: Decimal) -> Self {
-        let (titles, problem) = (Titles::new(blueprint), &blueprint.problem);
+    pub fn worksheet(compiled: &CompiledStudy, decimal: Decimal) -> Self {
+        let (titles, problem) = (Titles::new(compiled), &compiled.problem);
         let mut fields = vec![(titles.own("trial"), Field::Trial)];
         fields.extend(
             problem.space().names().map(|name| (name.into(), Field::Parameter(name.into()))),
@@ -133,20 +134,20 @@ impl Layout {
         let own = [("state", Field::State), ("reason", Field::Reason), ("ticket", Field::Ticket)];
         fields.extend(own.map(|(title, field)| (titles.own(title), field)));
         let values =
-            blueprint.definition.parameters.iter().flat_map(|spec| spec.values.iter().flatten());
+            compiled.definition.parameters.iter().flat_map(|spec| spec.values.iter().flatten());
         let has_unicode = values.filter_map(Value::as_str).any(|label| !label.is_ascii());
         Self { fields, decimal, has_unicode, exported: None }
     }
 
     /// Adds the columns of an export.
     pub fn extend(&mut self, study: &Current, survey: Survey) {
-        let (problem, mut names) = (&study.blueprint.problem, survey.names);
+        let (problem, mut names) = (&study.compiled.problem, survey.names);
         names.parameters.extend(problem.space().names().map(String::from));
         note(&mut names.values, problem.metrics().iter());
         note(&mut names.stderr, problem.metrics().iter());
         self.exported = Some(names.clone());
         problem.space().names().for_each(|name| _ = names.parameters.remove(name));
-        names.values.retain(|name| !study.blueprint.declares(name));
+        names.values.retain(|name| !study.compiled.declares(name));
         let named = |prefix: &'static str, names: BTreeSet<String>, field: fn(String) -> Field| {
             names.into_iter().map(move |name| (format!("{prefix}.{name}"), field(name)))
         };
@@ -168,7 +169,7 @@ impl Layout {
             .chain(named("suggested", names.suggested, Field::Suggested))
             .chain(named("metadata", survey.notes, Field::Note))
             .chain(fixed.map(|(title, field)| (title.to_owned(), field)));
-        let titles = Titles::new(&study.blueprint);
+        let titles = Titles::new(&study.compiled);
         let ticket = self.fields.pop();
         self.fields.extend(fields.map(|(title, field)| (titles.own(&title), field)).chain(ticket));
         self.has_unicode |= survey.has_unicode;

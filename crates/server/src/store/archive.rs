@@ -5,7 +5,7 @@
 
 use sqlx::Row;
 
-use super::{Head, Session, bigint};
+use super::{Session, StudyRow, bigint};
 use crate::api::archive::Step;
 use crate::error::Result;
 use crate::json;
@@ -39,8 +39,8 @@ impl Session {
     }
 
     /// False if the id is taken.
-    pub async fn stage_study(&mut self, head: &Head) -> Result<bool> {
-        self.insert_head(&Head { version: 0, ..*head }, staged_name(head.id)).await
+    pub async fn stage_study(&mut self, study_row: &StudyRow) -> Result<bool> {
+        self.insert_head(&StudyRow { version: 0, ..*study_row }, staged_name(study_row.id)).await
     }
 
     /// Holds a study, and fails unless it is still staged.

@@ -10,11 +10,12 @@ use std::sync::Arc;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
 
-use super::{DURABLY, Dialect, Head, LOCK_WAIT, Session, Store, StoredReply, composed, faults};
+use super::trial_body::TrialBody;
+use super::{DURABLY, Dialect, LOCK_WAIT, Session, Store, StoredReply, StudyRow, composed, faults};
 use crate::api::{Time, Trial, Values};
 use crate::error::Result;
 use crate::json;
-use crate::service::offload;
+use crate::offload::offload;
 
 /// Rows in one statement.
 const CHUNK: usize = 1_000;
@@ -31,10 +32,10 @@ const UPDATE_STUDY: &str = "UPDATE asktell_studies \
 /// Everything that one transaction writes to a study.
 pub struct Commit {
     /// The study's row afterwards.
-    pub head: Head,
+    pub study_row: StudyRow,
     pub now: Time,
     /// A new warm start, as JSON.
-    pub memory: Option<String>,
+    pub warm_start: Option<String>,
     pub trials: BTreeMap<u64, Arc<Trial>>,
     /// By trial and step.
     pub reports: BTreeMap<(u64, u64), Values>,
@@ -83,10 +84,10 @@ impl Table {
 }
 
 impl Commit {
-    /// An empty write that follows `head`.
-    pub fn after(head: Head, now: Time) -> Self {
+    /// An empty write that follows `study_row`.
+    pub fn after(study_row: StudyRow, now: Time) -> Self {
         let (trials, reports, replies) = Default::default();
-        Self { head: head.next(now), now, memory: None, trials, reports, replies }
+        Self { study_row: study_row.next(now), now, warm_start: None, trials, reports, replies }
     }
 
     pub fn rows(&self) -> usize {
@@ -97,7 +98,14 @@ impl Commit {
     fn chunks(&self) -> impl Iterator<Item = (Table, String)> + Send + '_ {
         let trials = self.trials.values().map(|trial| {
             let step = trial.progress.as_ref().filter(|_| !trial.excluded).map(|last| last.step);
-            (trial.id, step, trial.state.name(), &trial.worker, &trial.key, json::text(trial))
+            (
+                trial.id,
+                step,
+                trial.state.name(),
+                &trial.worker,
+                &trial.key,
+                json::text(&TrialBody(trial)),
+            )
         });
         let reports =
             self.reports.iter().map(|((id, step), values)| (id, step, json::text(values)));
@@ -109,17 +117,17 @@ impl Commit {
             .chain(chunked(Table::Replies, replies))
     }
 
-    fn bind_head<'q>(
+    fn bind_study_row<'q>(
         &self,
         query: Query<'q, sqlx::Any, AnyArguments>,
     ) -> Query<'q, sqlx::Any, AnyArguments> {
-        let Head { id, revision, version, tally, .. } = self.head;
+        let StudyRow { id, revision, version, tally, .. } = self.study_row;
         query
             .bind(id)
             .bind(revision)
             .bind(version)
             .bind(json::text(&tally))
-            .bind(self.memory.clone())
+            .bind(self.warm_start.clone())
     }
 }
 
@@ -137,11 +145,11 @@ fn chunked(
 impl Session {
     /// Writes to a study that this transaction holds.
     pub async fn save(&mut self, commit: &Commit) -> Result<()> {
-        commit.bind_head(sqlx::query(UPDATE_STUDY)).execute(self.connection()).await?;
+        commit.bind_study_row(sqlx::query(UPDATE_STUDY)).execute(self.connection()).await?;
         let mut chunks: Box<dyn Iterator<Item = _> + Send> = Box::new(commit.chunks());
         for (table, rows) in &mut chunks {
             let query = composed(table.insert(&self.dialect().elements(3)));
-            let query = query.bind(commit.head.id).bind(commit.head.revision).bind(rows);
+            let query = query.bind(commit.study_row.id).bind(commit.study_row.revision).bind(rows);
             query.execute(self.connection()).await?;
         }
         Ok(())
@@ -170,7 +178,7 @@ impl Store {
             sql += &format!(", write{index} AS ({})", table.insert(&rows));
         }
         let query = composed(format!("{sql} SELECT id FROM study"));
-        let query = commit.bind_head(query).bind(revision).bind(commit.now.0);
+        let query = commit.bind_study_row(query).bind(revision).bind(commit.now.0);
         let query = chunks.into_iter().fold(query, |query, (_, rows)| query.bind(rows));
         let mut connection = self.0.writers.get().acquire().await?;
         // `fetch_all` reads to the end of the reply. The first row arrives before the commit.

@@ -7,18 +7,21 @@ use sqlx::AnyPool;
 
 use super::postgres::{self, Tunnel};
 use super::{Dialect, Failure, Pool, Pools, Store, sqlite};
-use crate::StartError;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot open the database: {0}")]
+pub struct OpenError(pub String);
 
 impl Store {
-    pub async fn open(url: &str, connections: u32) -> Result<Self, StartError> {
+    pub async fn open(url: &str, connections: u32) -> Result<Self, OpenError> {
         sqlx::any::install_default_drivers();
         let opened = match url.split_once("://") {
             Some(("postgres" | "postgresql", _)) => postgres::open(url, connections).await,
             Some(("sqlite", path)) => sqlite::open(path, connections).await,
             _ => Err("its URL must start with postgres:// or sqlite://".into()),
         };
-        let store = opened.map_err(|error| StartError::Database(error.to_string()))?;
-        store.ping().await.map_err(|error| StartError::Database(error.detail))?;
+        let store = opened.map_err(|error| OpenError(error.to_string()))?;
+        store.ping().await.map_err(|error| OpenError(error.detail))?;
         Ok(store)
     }
 

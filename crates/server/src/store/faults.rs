@@ -62,16 +62,18 @@ fn classify(error: &sqlx::Error) -> Option<Fault> {
     }
 }
 
-pub(crate) fn explain(error: sqlx::Error) -> Error {
-    match classify(&error) {
-        None => Error::internal(error),
-        Some(Fault::Outage) => Error::unavailable(error),
-        Some(Fault::Held) => held(error),
-        Some(Fault::Storage(reason)) => {
-            *refusal() = Some((Instant::now(), reason));
-            METRICS.refused_writes.inc();
-            tracing::warn!(cause = %error, "{reason}");
-            Error::unavailable_because(reason)
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Error {
+        match classify(&error) {
+            None => Error::internal(error),
+            Some(Fault::Outage) => Error::unavailable(error),
+            Some(Fault::Held) => held(error),
+            Some(Fault::Storage(reason)) => {
+                *refusal() = Some((Instant::now(), reason));
+                METRICS.refused_writes.inc();
+                tracing::warn!(cause = %error, "{reason}");
+                Error::unavailable_because(reason)
+            }
         }
     }
 }

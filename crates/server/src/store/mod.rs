@@ -14,6 +14,7 @@ mod sqlite;
 mod studies;
 mod successions;
 mod tokens;
+mod trial_body;
 mod trials;
 
 use std::sync::Arc;
@@ -26,10 +27,10 @@ use sqlx::{Any, AnyConnection, AssertSqlSafe, Transaction};
 use tokio::sync::Notify;
 
 pub use commit::Commit;
-pub(crate) use faults::explain;
+pub use connect::OpenError;
 pub use lineage::Author;
 pub use replies::StoredReply;
-pub use studies::{Head, Tally};
+pub use studies::{StudyRow, Tally};
 pub use successions::Succession;
 pub use tokens::Probe;
 

@@ -14,7 +14,7 @@ const COLUMNS: &str = "id, version, revision, tally, created_at";
 
 /// A study's own row.
 #[derive(Clone, Copy)]
-pub struct Head {
+pub struct StudyRow {
     pub id: i64,
     pub version: i64,
     pub revision: i64,
@@ -43,7 +43,7 @@ pub struct Tally {
     pub lineage: Lineage,
 }
 
-impl Head {
+impl StudyRow {
     /// Ids follow the clock, so the list is in order of creation and no id ever comes back.
     pub fn new(now: Time) -> Self {
         let id = now.0 * 1024 + rand::random_range(0..1024);
@@ -60,7 +60,7 @@ impl Head {
         })
     }
 
-    /// The head after one more write, by someone who writes only once.
+    /// The study's row after one more write, by someone who writes only once.
     pub fn next(self, now: Time) -> Self {
         self.next_by(Author::draw(), now)
     }
@@ -91,14 +91,14 @@ impl Head {
 }
 
 impl Session {
-    pub async fn head(&mut self, name: &str) -> Result<Head> {
+    pub async fn study_row(&mut self, name: &str) -> Result<StudyRow> {
         let now = self.dialect().now();
         let sql = format!("SELECT {COLUMNS}, {now} FROM asktell_studies WHERE name = $1");
         self.head_and_clock(sql, name).await
     }
 
     /// Holds the study until the transaction ends: its row on PostgreSQL, the file on SQLite.
-    pub async fn lock(&mut self, name: &str) -> Result<Head> {
+    pub async fn lock(&mut self, name: &str) -> Result<StudyRow> {
         let now = self.dialect().now();
         let sql = format!(
             "UPDATE asktell_studies SET revision = revision WHERE name = $1 RETURNING {COLUMNS}, {now}"
@@ -108,15 +108,15 @@ impl Session {
         held.await.map_err(faults::held)?
     }
 
-    async fn head_and_clock(&mut self, sql: String, name: &str) -> Result<Head> {
+    async fn head_and_clock(&mut self, sql: String, name: &str) -> Result<StudyRow> {
         let rows = composed(sql).bind(name.to_owned()).fetch_all(self.connection()).await?;
         let row = rows.first().ok_or_else(|| Error::no_study(name))?;
         self.store.set_clock(row.try_get(5)?);
-        Head::from_row(row)
+        StudyRow::from_row(row)
     }
 
     /// The optimiser's warm start as JSON, or an empty text.
-    pub async fn memory(&mut self, study: i64) -> Result<String> {
+    pub async fn warm_start(&mut self, study: i64) -> Result<String> {
         let query =
             sqlx::query_scalar("SELECT memory FROM asktell_studies WHERE id = $1").bind(study);
         Ok(query.fetch_optional(self.connection()).await?.unwrap_or_default())
@@ -137,46 +137,52 @@ impl Session {
         &mut self,
         after: u64,
         limit: usize,
-    ) -> Result<Vec<(Head, StudyDefinition)>> {
+    ) -> Result<Vec<(StudyRow, StudyDefinition)>> {
         let sql = "SELECT id, s.version, revision, tally, created_at, body FROM asktell_studies s \
                    JOIN asktell_definitions d ON d.study_id = s.id AND d.version = s.version \
                    WHERE id > $1 ORDER BY id LIMIT $2";
         let query = sqlx::query(sql).bind(bigint(after)).bind(limit as i64);
         let rows = query.fetch_all(self.connection()).await?;
         rows.iter()
-            .map(|row| Ok((Head::from_row(row)?, json::stored(&row.try_get::<String, _>(5)?)?)))
+            .map(|row| Ok((StudyRow::from_row(row)?, json::stored(&row.try_get::<String, _>(5)?)?)))
             .collect()
     }
 
     /// False if the name or the id is taken.
     pub async fn insert_study(
         &mut self,
-        head: &Head,
+        study_row: &StudyRow,
         definition: &StudyDefinition,
     ) -> Result<bool> {
-        if !self.insert_head(head, definition.name.clone()).await? {
+        if !self.insert_head(study_row, definition.name.clone()).await? {
             return Ok(false);
         }
-        self.insert_definition(head, definition).await?;
+        self.insert_definition(study_row, definition).await?;
         Ok(true)
     }
 
     /// False if the name or the id is taken.
-    pub(super) async fn insert_head(&mut self, head: &Head, name: String) -> Result<bool> {
+    pub(super) async fn insert_head(&mut self, study_row: &StudyRow, name: String) -> Result<bool> {
         let sql = "INSERT INTO asktell_studies (id, name, version, revision, tally, memory, created_at) \
                    VALUES ($1, $2, $3, $4, $5, '', $6) ON CONFLICT DO NOTHING";
-        let query = sqlx::query(sql).bind(head.id).bind(name).bind(head.version);
-        let query = query.bind(head.revision).bind(json::text(&head.tally)).bind(head.created_at.0);
+        let query = sqlx::query(sql).bind(study_row.id).bind(name).bind(study_row.version);
+        let query = query
+            .bind(study_row.revision)
+            .bind(json::text(&study_row.tally))
+            .bind(study_row.created_at.0);
         Ok(query.execute(self.connection()).await?.rows_affected() == 1)
     }
 
     pub async fn insert_definition(
         &mut self,
-        head: &Head,
+        study_row: &StudyRow,
         definition: &StudyDefinition,
     ) -> Result<()> {
         let sql = "INSERT INTO asktell_definitions (study_id, version, body) VALUES ($1, $2, $3)";
-        let query = sqlx::query(sql).bind(head.id).bind(head.version).bind(json::text(definition));
+        let query = sqlx::query(sql)
+            .bind(study_row.id)
+            .bind(study_row.version)
+            .bind(json::text(definition));
         query.execute(self.connection()).await?;
         Ok(())
     }

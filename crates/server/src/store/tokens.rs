@@ -8,8 +8,8 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::{Session, Store};
+use crate::access::{Digest, Token};
 use crate::api::Time;
-use crate::auth::{Digest, Token};
 use crate::error::Result;
 
 const ALL_TOKENS: &str = "SELECT id, digest, role, study_glob, label, created_at, revoked_at \

@@ -8,7 +8,7 @@ use sqlx::{Any, AnyConnection, Connection, Row};
 use super::{Link, Session, bigint, composed};
 use crate::api::{Trial, TrialPage, TrialQuery};
 use crate::error::Result;
-use crate::service::offload;
+use crate::offload::offload;
 use crate::{json, limits};
 
 /// Rows that one query reads while catching up or looking up.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::has_other_notes;
 use crate::api::{Observation, State, Trial, Values};
-use crate::service::Blueprint;
+use crate::engine::CompiledStudy;
 use crate::sheet::number::{Figure, Numeral};
 use crate::sheet::text::is_respelling;
 
@@ -102,7 +102,11 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     /// `rows` are positions among the observations.
-    pub fn new(blueprint: &'a Blueprint, observations: &'a [Observation], rows: &[usize]) -> Self {
+    pub fn new(
+        compiled: &'a CompiledStudy,
+        observations: &'a [Observation],
+        rows: &[usize],
+    ) -> Self {
         let told = || rows.iter().map(|&row| &observations[row]);
         let parameter = |name: &'a str| {
             let values = || told().filter_map(|told| told.parameters.get(name));
@@ -125,8 +129,8 @@ impl<'a> Index<'a> {
         };
         let mut index = Self {
             observations,
-            parameters: blueprint.problem.space().names().map(parameter).collect(),
-            metrics: blueprint.problem.metrics().iter().map(metric).collect(),
+            parameters: compiled.problem.space().names().map(parameter).collect(),
+            metrics: compiled.problem.metrics().iter().map(metric).collect(),
             recipes: HashMap::new(),
             by_mark: HashMap::new(),
             buckets: Vec::new(),

@@ -13,9 +13,11 @@ use futures_util::{StreamExt, TryStreamExt};
 use super::number::Figure;
 use super::text::{counted, is_respelling};
 use crate::api::{Observation, Repeats, Trial, TrialQuery, Values};
+use crate::commands::Batch;
 use crate::error::{Code, Error, Result};
 use crate::limits;
-use crate::service::{Batch, Current, offload};
+use crate::offload::offload;
+use crate::queries::Current;
 use index::Index;
 use survey::{Found, Pair, Survey};
 
@@ -42,7 +44,7 @@ pub async fn recognise(study: &Current, batch: &mut Batch, repeats: Option<Repea
     if !rows.is_empty() && may_repeat {
         let named: HashSet<_> = batch.observations.iter().filter_map(|told| told.trial).collect();
         let mut index =
-            offload(rows.len(), || Index::new(&study.blueprint, &batch.observations, &rows));
+            offload(rows.len(), || Index::new(&study.compiled, &batch.observations, &rows));
         let mut survey = Survey::default();
         let filter = TrialQuery { limit: Some(limits::PAGE), ..TrialQuery::default() };
         let mut pages = study.clone().pages(filter).boxed();

@@ -13,7 +13,7 @@ use super::notation::Notation;
 use super::number::{Figure, Numeral};
 use super::table::{Row, Table};
 use super::text::{boolean, ending, fold, is_no_value, is_summary, keyword, pattern};
-use crate::service::Blueprint;
+use crate::engine::CompiledStudy;
 use sample::{STATISTICS, Sample, Statistic};
 
 /// The most rows of statistics that are looked for at the end of a table.
@@ -44,8 +44,12 @@ struct Match {
 }
 
 /// By position among the table's rows, those that are or may be statistics.
-pub fn find(blueprint: &Blueprint, table: &Table, notation: &Notation) -> BTreeMap<usize, Verdict> {
-    let search = Search::new(blueprint, table, notation);
+pub fn find(
+    compiled: &CompiledStudy,
+    table: &Table,
+    notation: &Notation,
+) -> BTreeMap<usize, Verdict> {
+    let search = Search::new(compiled, table, notation);
     let mut order: Vec<_> = (0..table.rows.len()).collect();
     if !order.iter().any(|&at| search.may_be_statistic(at)) {
         return BTreeMap::new();
@@ -59,7 +63,7 @@ pub fn find(blueprint: &Blueprint, table: &Table, notation: &Notation) -> BTreeM
 }
 
 struct Search<'a> {
-    blueprint: &'a Blueprint,
+    compiled: &'a CompiledStudy,
     table: &'a Table,
     notation: &'a Notation<'a>,
     /// The metrics first, each with its numbers by row. NaN is none.
@@ -77,7 +81,7 @@ fn is_parameter(column: &Column) -> bool {
 }
 
 impl<'a> Search<'a> {
-    fn new(blueprint: &'a Blueprint, table: &'a Table, notation: &'a Notation<'a>) -> Self {
+    fn new(compiled: &'a CompiledStudy, table: &'a Table, notation: &'a Notation<'a>) -> Self {
         let metrics = table.columns.iter().filter(|column| matches!(column.role, Role::Metric(_)));
         let parameters =
             table.columns.iter().filter(|column| column.is_numeric && is_parameter(column));
@@ -89,12 +93,12 @@ impl<'a> Search<'a> {
         let textual = table.columns.iter().filter(is_textual).collect();
         let labels = |column: &Column| {
             let Role::Parameter(at) = column.role else { return None };
-            let values = blueprint.definition.parameters[at].values.as_ref()?.iter();
+            let values = compiled.definition.parameters[at].values.as_ref()?.iter();
             Some((column.index, values.filter_map(|value| value.as_str()).map(fold).collect()))
         };
         let listed = table.columns.iter().filter_map(labels).collect();
         let (id, state) = (table.column(&Role::Trial), table.column(&Role::State));
-        Self { blueprint, table, notation, numeric, textual, listed, id, state }
+        Self { compiled, table, notation, numeric, textual, listed, id, state }
     }
 
     /// An id or a state says that a row is a trial.
@@ -137,7 +141,7 @@ impl<'a> Search<'a> {
     /// Whether a row could not be stored as an experiment anyway.
     fn lacks_a_parameter(&self, row: &Row) -> bool {
         self.textual.iter().any(|column| match column.role {
-            Role::Parameter(at) if self.blueprint.definition.parameters[at].when.is_none() => {
+            Role::Parameter(at) if self.compiled.definition.parameters[at].when.is_none() => {
                 is_no_value(&keyword(column.cell(row)))
             }
             _ => false,

@@ -19,7 +19,7 @@ use tokio::time::{sleep, timeout};
 use super::SILENCE;
 use super::dial::{Destination, Wire};
 use super::settings::Settings;
-use crate::auth::Digest;
+use crate::access::Digest;
 use crate::store::Failure;
 
 pub const NEEDLESS_PARAMETER: &str = "extra_float_digits";
