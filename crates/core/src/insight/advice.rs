@@ -1,22 +1,34 @@
 //! Whether to go on: the gain so far, the gain that is left, and a rule to stop by.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::progress::Progress;
 use super::settings::SettingsInForce;
-use super::{Insight, View, rounded};
-use crate::numerics::{pareto, quantile, sorted};
+use super::warnings::LEAST_INSIDE;
+use super::{Coverage, Insight, View, rounded};
 
 /// The most trials ahead that the expected gain looks.
 const HORIZON: u64 = 20;
-/// The share of the gain so far that is still worth going on for, unless the caller says otherwise.
-const DEFAULT_SHARE: f64 = 0.01;
+
+/// A model has proved itself on this many results, and some for each parameter: several for each
+/// hyperparameter, so that leaving one out is a fair test.
+const PROOF_RESULTS: usize = 14;
+const PROOF_RESULTS_PER_PARAMETER: usize = 6;
+/// Among very many parameters only some can matter, so the demand stops growing.
+const MOST_PROOF_RESULTS: usize = 200;
+/// It must predict more of the variance than it misses.
+const PROOF_R2: f64 = 0.5;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Advice {
     /// The settings in force, each with its reason.
     pub settings: SettingsInForce,
     pub gain: Gain,
+    /// Null until a legal trial has finished.
+    pub coverage: Option<Coverage>,
     pub stop: StopAdvice,
 }
 
@@ -51,114 +63,101 @@ pub struct StopAdvice {
     pub reason: String,
 }
 
-/// The utilities of the legal, feasible results, oldest first, and how many of them the initial design gave.
-struct Record {
-    utilities: Vec<Vec<f64>>,
-    initial: usize,
+/// What is left to gain, by the models and by the results.
+struct Headroom {
+    expected: f64,
+    /// The most that is left if the models are right.
+    modelled: f64,
+    /// What may be left if they are not.
+    unmodelled: f64,
+    is_proven: bool,
+}
+
+impl Headroom {
+    fn regret_bound(&self, coverage: Option<Coverage>) -> f64 {
+        if self.is_proven && coverage.is_some_and(|coverage| coverage.is_enough()) {
+            self.modelled
+        } else {
+            self.modelled.max(self.unmodelled)
+        }
+    }
 }
 
 impl Insight<'_> {
     /// `has_rules` says whether the definition has `constraints`.
     pub fn advise(&self, min_gain: Option<f64>, has_rules: bool) -> Advice {
-        let record = self.record();
         let left = self.problem.budget.map(|budget| budget.saturating_sub(self.issued));
         let horizon = left.map_or(HORIZON, |left| left.min(HORIZON));
-        let so_far = self.gain_since(&record, record.initial);
-        let min_gain = min_gain.or_else(|| Some(self.default_min_gain(&record, so_far?)));
-        let remaining = so_far.and_then(|_| self.remaining(horizon as usize));
-        let is_proven = (0..self.problem.objectives().len())
-            .all(|j| self.view(j).is_some_and(|view| self.is_proven(&view)));
-        let regret_bound = remaining
-            .as_ref()
-            .map(|remaining| remaining.at_most.max(self.doubt(&record, is_proven)));
+        // One slip would set the scale of every forecast. A volume multiplies the objectives' scales, so
+        // there even a result that may be right must wait to be confirmed.
+        let mut oddities = self.oddities();
+        oddities.retain(|odd| odd.is_typo || self.problem.objectives().len() > 1);
+        let cleaned = (!oddities.is_empty()).then(|| self.history_without(&oddities));
+        let refitted = cleaned.as_ref().map(|history| self.refit(history));
+        let trusted = refitted.as_ref().unwrap_or(self);
+
+        let (progress, coverage) = (trusted.progress(), trusted.coverage());
+        let headroom = progress.as_ref().and_then(|progress| trusted.headroom(progress, horizon));
         let gain = Gain {
-            so_far,
-            expected: remaining.map(|remaining| remaining.expected),
+            so_far: self.progress().as_ref().map(Progress::so_far),
+            expected: headroom.as_ref().map(|headroom| headroom.expected),
             horizon,
-            regret_bound,
-            min_gain,
+            regret_bound: headroom.as_ref().map(|headroom| headroom.regret_bound(coverage)),
+            min_gain: min_gain.or_else(|| progress.as_ref().map(Progress::default_min_gain)),
         };
-        let (cause, reason) = self.verdict(&gain, left, is_proven);
+        let suspects: BTreeSet<u64> = oddities.iter().map(|odd| odd.trial).collect();
+        let (cause, mut reason) = if left == Some(0) {
+            (Some(StopCause::BudgetReached), budget_spent(&gain, headroom.as_ref()))
+        } else if self.is_exhausted() {
+            (
+                Some(StopCause::SpaceExhausted),
+                "Every point of the space has been handed out.".into(),
+            )
+        } else if self.history.leaders(self.problem).iter().any(|(id, _)| suspects.contains(id)) {
+            (
+                None,
+                "The other results contradict a best one: correct it, or repeat its trial.".into(),
+            )
+        } else {
+            self.verdict(&gain, headroom.as_ref(), coverage)
+        };
+        if !suspects.is_empty() {
+            let ids: Vec<String> = suspects.iter().map(u64::to_string).collect();
+            let noun = if ids.len() == 1 { "result of trial" } else { "results of trials" };
+            reason += &format!(" The forecast leaves out the odd {noun} {}.", ids.join(", "));
+        }
+        let pending = self.history.len() - self.history.finished().len();
+        if cause.is_some() && pending > 0 {
+            reason += &format!(" Results of {pending} unfinished trials are still taken.");
+        }
         Advice {
             settings: self.settings(left, has_rules),
             gain,
+            coverage,
             stop: StopAdvice { advised: cause.is_some(), cause, reason },
         }
     }
 
-    fn record(&self) -> Record {
-        let legal = self.history.finished().values().filter(|entry| entry.is_legal);
-        let scored: Vec<Option<Vec<f64>>> =
-            legal.map(|entry| entry.utilities(self.problem)).collect();
-        let initial =
-            scored.iter().take(self.problem.plan().initial_trials.value).flatten().count();
-        Record { utilities: scored.into_iter().flatten().collect(), initial: initial.max(1) }
+    fn headroom(&self, progress: &Progress, horizon: u64) -> Option<Headroom> {
+        let remaining = self.remaining(horizon as usize)?;
+        Some(Headroom {
+            expected: remaining.expected,
+            // A search that is still gaining refutes a model that sees nothing to gain.
+            modelled: remaining.at_most.max(progress.lately()),
+            unmodelled: progress.scale(),
+            is_proven: (0..self.problem.objectives().len())
+                .all(|j| self.view(j).is_some_and(|view| self.is_proven(&view))),
+        })
     }
 
-    /// What the results after the first `count` have added. `None` without a feasible result.
-    fn gain_since(&self, record: &Record, count: usize) -> Option<f64> {
-        record.utilities.first()?;
-        let front = |count: usize| -> Vec<Vec<f64>> {
-            let utilities = &record.utilities[..count.clamp(1, record.utilities.len())];
-            pareto::front_points(utilities)
-        };
-        let leaders =
-            self.history.leaders(self.problem).into_iter().map(|(_, utilities)| utilities);
-        let (before, now): (_, Vec<_>) = (front(count), leaders.collect());
-        let gain = match now.first()?.len() {
-            1 => now[0][0] - before[0][0],
-            _ => {
-                let reference = self.reference(&now);
-                pareto::hypervolume(&now, &reference) - pareto::hypervolume(&before, &reference)
-            }
-        };
-        Some(if gain > 0.0 { gain.min(f64::MAX) } else { 0.0 })
-    }
-
-    fn default_min_gain(&self, record: &Record, so_far: f64) -> f64 {
-        let Some(view) = self.view(0).filter(|_| self.problem.objectives().len() == 1) else {
-            return DEFAULT_SHARE * so_far;
-        };
-        let utilities = sorted(record.utilities.iter().map(|utility| utility[0]));
-        let initial = sorted(record.utilities[..record.initial].iter().map(|utility| utility[0]));
-        // A lucky initial design leaves no gain to take a share of.
-        let lead = utilities[utilities.len() - 1] - quantile(&initial, 0.5);
-        let best = self.history.best_first().next().and_then(|id| self.measured(id, 0));
-        let noise = best.map_or(0.0, |best| view.noise.sqrt() * view.stretch(best));
-        (DEFAULT_SHARE * so_far.max(0.01 * lead)).max(0.5 * noise).min(f64::MAX)
-    }
-
-    /// Whether the model has seen enough of the legal space, and predicts it well.
+    /// Whether the model predicts many legal results well.
     fn is_proven(&self, view: &View) -> bool {
         let validation = self.leave_one_out(view, |id| self.is_legal(id));
-        validation.points.len() >= (6 * self.problem.space().len() + 14).min(200)
+        let needed = PROOF_RESULTS + PROOF_RESULTS_PER_PARAMETER * self.problem.space().len();
+        validation.points.len() >= needed.min(MOST_PROOF_RESULTS)
             && self.distinct_spots(&validation.points) >= self.fewest_spots()
-            && validation.r2 > 0.5
-            && validation.coverage >= 0.75
-    }
-
-    /// What may be left whatever the model says: as much again as the latest results gained, and
-    /// while the model has not proved itself, as much as the results differ.
-    fn doubt(&self, record: &Record, is_proven: bool) -> f64 {
-        let (dimension, count) = (self.problem.space().len(), record.utilities.len());
-        let recent = (3 * dimension).clamp(10, 50).max(count / 4);
-        let lately = self.gain_since(record, count.saturating_sub(recent)).unwrap_or(0.0);
-        if is_proven {
-            return lately;
-        }
-        let range = |(j, objective): (usize, &crate::Objective)| {
-            let utility = |(_, value): (u64, f64)| objective.utility(value);
-            let mut utilities =
-                sorted(self.results(j).filter(|(id, _)| self.is_legal(*id)).map(utility));
-            // A few legal results can agree by luck.
-            if utilities.len() < self.fewest_spots() || utilities.first() == utilities.last() {
-                utilities = sorted(self.results(j).map(utility));
-            }
-            utilities.last().map_or(0.0, |last| last - utilities[0])
-        };
-        lately
-            .max(self.problem.objectives().iter().enumerate().map(range).product::<f64>())
-            .min(f64::MAX)
+            && validation.r2 > PROOF_R2
+            && validation.coverage >= LEAST_INSIDE
     }
 
     fn is_exhausted(&self) -> bool {
@@ -171,62 +170,60 @@ impl Insight<'_> {
     fn verdict(
         &self,
         gain: &Gain,
-        left: Option<u64>,
-        is_proven: bool,
+        headroom: Option<&Headroom>,
+        coverage: Option<Coverage>,
     ) -> (Option<StopCause>, String) {
-        let pending = self.history.len() - self.history.finished().len();
-        let wait = if pending > 0 {
-            format!(" Results of {pending} unfinished trials are still taken.")
-        } else {
-            String::new()
-        };
-        if left == Some(0) {
-            let prospect = match (gain.regret_bound, gain.min_gain) {
-                (Some(bound), Some(least)) if bound > least && is_proven => {
-                    format!(" A larger one could gain up to {}.", rounded(bound))
+        let (Some(headroom), Some(coverage), Some(bound), Some(least)) =
+            (headroom, coverage, gain.regret_bound, gain.min_gain)
+        else {
+            let reason = match gain.so_far {
+                Some(_) => "Too few results differ to tell what is left to gain.",
+                None if self.results(0).next().is_none() => "There is no result yet.",
+                None if !self.results(0).any(|(id, _)| self.is_legal(id)) => {
+                    "No result is at settings that may be run now."
                 }
-                _ => String::new(),
+                None => "No result has all objectives and meets the outcome constraints yet.",
             };
-            return (
-                Some(StopCause::BudgetReached),
-                format!("The budget is spent.{prospect}{wait}"),
-            );
-        }
-        if self.is_exhausted() {
-            return (
-                Some(StopCause::SpaceExhausted),
-                format!("Every point of the space has been handed out.{wait}"),
-            );
-        }
-        match (gain.so_far, gain.regret_bound, gain.min_gain) {
-            (_, Some(bound), Some(least)) if bound < least => (
-                Some(StopCause::Converged),
-                format!(
-                    "At most {} is left to gain, less than the {} that is worth going on for.{wait}",
-                    rounded(bound),
-                    rounded(least)
-                ),
-            ),
-            (_, Some(_), _) if !is_proven => (
-                None,
-                "The model has not yet proved itself well enough to rule out a large gain.".into(),
-            ),
-            (_, Some(bound), Some(least)) => (
-                None,
-                format!(
-                    "Up to {} may be left to gain, and {} is worth going on for.",
-                    rounded(bound),
-                    rounded(least)
-                ),
-            ),
-            (Some(_), ..) => (None, "Too few results differ to tell what is left to gain.".into()),
-            _ if self.results(0).next().is_none() => (None, "There is no result yet.".into()),
-            _ if !self.results(0).any(|(id, _)| self.is_legal(id)) => {
-                (None, "No result is at settings that may be run now.".into())
-            }
-            _ => {
-                (None, "No result has all objectives and meets the outcome constraints yet.".into())
-            }
-        }
+            return (None, reason.into());
+        };
+        let gap = percent(coverage.gap);
+        let reason = if bound < least {
+            format!(
+                "As far as the trials show, at most {} is left to gain, less than the {} that is worth going on for. A better peak that fills less than about {gap} of the space is not ruled out.",
+                rounded(bound),
+                rounded(least)
+            )
+        } else if !headroom.is_proven {
+            "The model has not yet proved itself well enough to rule out a large gain.".into()
+        } else if headroom.modelled < least {
+            format!(
+                "The model sees little left to gain, but gaps between the trials still fill about {gap} of the space each, and could hide a better peak. They must shrink to {}.",
+                percent(coverage.allowed_gap)
+            )
+        } else {
+            format!(
+                "Up to {} may be left to gain, and {} is worth going on for.",
+                rounded(bound),
+                rounded(least)
+            )
+        };
+        ((bound < least).then_some(StopCause::Converged), reason)
     }
+}
+
+fn budget_spent(gain: &Gain, headroom: Option<&Headroom>) -> String {
+    match (headroom, gain.min_gain) {
+        (Some(headroom), Some(least)) if headroom.is_proven && headroom.modelled > least => {
+            format!(
+                "The budget is spent. By the model, a larger one could gain up to {}.",
+                rounded(headroom.modelled)
+            )
+        }
+        _ => "The budget is spent.".into(),
+    }
+}
+
+fn percent(share: f64) -> String {
+    let decimals = usize::from(share < 0.1);
+    format!("{:.decimals$} %", 100.0 * share)
 }

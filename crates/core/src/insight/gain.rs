@@ -4,23 +4,34 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
 
-use super::gauge::Gauge;
 use super::{Insight, View};
-use crate::Rng;
 use crate::acquisition::AcquisitionContext;
 use crate::gp::Gaussian;
-use crate::numerics::lbfgs::Stop;
-use crate::numerics::{dot, pareto};
-use crate::space::{Ascent, Point, Surface, squared_distance};
+use crate::numerics::dot;
+use crate::numerics::pareto::{self, Rays};
+use crate::optimize::{Choices, MultiStart, Taken};
+use crate::space::{Point, Region, squared_distance};
 use crate::strategy::Acquisition;
-use crate::study::reference;
+use crate::{Ask, Rng};
 
 /// How many standard deviations above its mean the function may plausibly lie.
 const OPTIMISM: f64 = 2.5;
 /// A point that is less likely than this to be feasible and to succeed promises nothing.
 const LEAST_CHANCE: f64 = 0.1;
-const CLIMBS: usize = 6;
+/// The points that are weighed: from all over the space, and from among the best results.
+const SAMPLES: usize = 512;
+const BLENDS: usize = 256;
+/// With one objective, this many results count as the best.
+const LEADERS: usize = 8;
+/// A blend is moved by between these shares of each range, since a gain may lie at any distance.
+const JITTER: (f64, f64) = (0.002, 0.3);
+/// Two trials that are nearer than this gain little more than one.
+const APART: f64 = 0.05;
+/// Standard deviations and their weights: a rough quadrature of the expected improvement, to rank points by.
+const QUADRATURE: [(f64, f64); 2] = [(1.0, 0.25), (OPTIMISM, 0.02)];
+/// Each leaves an error of a few per cent.
 const DRAWS: usize = 256;
+const DIRECTIONS: usize = 512;
 
 pub struct Remaining {
     /// From the next `horizon` trials.
@@ -48,35 +59,13 @@ impl Insight<'_> {
         front.first()?;
         let mut rng = self.rng();
         let extents: Vec<f64> = views.iter().map(|view| view.stretch(view.value(0.0))).collect();
-        let gauge = Gauge::new(&front, self.reference(&front), &extents, &mut rng);
+        let reference = if views.len() == 1 { front[0].clone() } else { self.reference() };
+        let rays = Rays::new(reference, &extents, DIRECTIONS, &mut rng).with_front(&front);
         let prospects = self.prospects(&views, &mut rng);
-        let hopes: Vec<Vec<f64>> =
-            prospects.iter().map(|prospect| self.hope(&views, prospect, OPTIMISM)).collect();
-        let at_most = gauge.gain(hopes.iter().map(Vec::as_slice));
-        let expected = self.expected(&views, &gauge, &prospects, horizon, &mut rng);
+        let at_most =
+            rays.gain(prospects.iter().map(|prospect| self.hope(&views, prospect, OPTIMISM)));
+        let expected = self.expected(&views, &rays, &prospects, horizon, &mut rng);
         Some(Remaining { expected, at_most: at_most.max(expected) })
-    }
-
-    /// With one objective, its best utility. With several, the reference of the hypervolume that `best` reports,
-    /// or where that encloses nothing yet, one below all results.
-    pub(super) fn reference(&self, front: &[Vec<f64>]) -> Vec<f64> {
-        let objectives: Vec<usize> = (0..self.problem.objectives().len()).collect();
-        if objectives.len() == 1 {
-            return front[0].clone();
-        }
-        let leaders: Vec<Vec<f64>> = self
-            .history
-            .leaders(self.problem)
-            .into_iter()
-            .map(|(_, utilities)| utilities)
-            .collect();
-        let all = || self.models.legal().map(|known| known.utilities.clone()).collect::<Vec<_>>();
-        match leaders.iter().any(|leader| *leader != leaders[0])
-            || self.models.objectives() != objectives
-        {
-            true => reference(self.problem, &objectives, &leaders),
-            false => reference(self.problem, &objectives, &all()),
-        }
     }
 
     /// The best utilities within `reach` standard deviations of the mean.
@@ -92,33 +81,34 @@ impl Insight<'_> {
         views.iter().zip(&prospect.beliefs).map(best).collect()
     }
 
-    /// Points from all over the space and from around the best results, and the peaks above them.
+    /// Points between two of the best results, and around them: where a front has its gaps.
+    fn blends(&self, region: &Region, rng: &mut Rng) -> Vec<Point> {
+        let leaders: Vec<u64> = match self.problem.objectives().len() {
+            1 => self.history.best_first().take(LEADERS).collect(),
+            _ => self.history.leaders(self.problem).into_iter().map(|(id, _)| id).collect(),
+        };
+        let blend = |_| {
+            let mut features = self.encode([self.point(*leaders.choose(rng)?)]);
+            let towards = self.encode([self.point(*leaders.choose(rng)?)]);
+            let share: f64 = rng.random();
+            let size = JITTER.1 * (JITTER.0 / JITTER.1).powf(rng.random());
+            let columns = features.iter_mut().zip(towards).zip(self.problem.space().columns());
+            for ((feature, towards), _) in columns.filter(|(_, column)| !column.categorical) {
+                *feature +=
+                    share * (towards - *feature) + size * rng.sample::<f64, _>(StandardNormal);
+            }
+            region.snap(&features, rng)
+        };
+        (0..BLENDS).filter_map(blend).collect()
+    }
+
+    /// Points from all over the space and from among the best results, and the peak of the bound.
     fn prospects(&self, views: &[View], rng: &mut Rng) -> Vec<Prospect> {
         let Some(region) = self.region() else { return Vec::new() };
-        let mut points: Vec<Point> = region.enumerate(1024).unwrap_or_else(|| {
-            let mut points = region.sample(rng, 512);
-            let leaders: Vec<u64> = match views.len() {
-                1 => self.history.best_first().take(8).collect(),
-                _ => self.history.leaders(self.problem).into_iter().map(|(id, _)| id).collect(),
-            };
-            for _ in 0..256 {
-                let (Some(&from), Some(&to)) = (leaders.choose(rng), leaders.choose(rng)) else {
-                    break;
-                };
-                let (mut features, towards) =
-                    (self.encode([self.point(from)]), self.encode([self.point(to)]));
-                let (share, size) = (rng.random::<f64>(), 0.3 * (-5.0 * rng.random::<f64>()).exp());
-                let columns = features.iter_mut().zip(towards).zip(self.problem.space().columns());
-                for ((feature, towards), _) in columns.filter(|(_, column)| !column.categorical) {
-                    *feature +=
-                        share * (towards - *feature) + size * rng.sample::<f64, _>(StandardNormal);
-                }
-                points.extend(region.snap(&features, rng));
-            }
-            points
-        });
         let mut plan = self.problem.plan().clone();
         (plan.acquisition.value, plan.kappa) = (Acquisition::Ucb, (OPTIMISM, OPTIMISM));
+        // Weights say where to look first. They are no evidence of what is there.
+        plan.weights.value.clear();
         let context = AcquisitionContext {
             models: &self.models,
             plan: &plan,
@@ -126,20 +116,14 @@ impl Insight<'_> {
             penalized: &[],
             progress: 0.0,
         };
-        let (mut surface, mut scores) = (context.acquisition(rng), vec![0.0; points.len()]);
-        surface.values(&self.encode(&points), &mut scores);
-        let scales = views[0].ensemble.length_scales(self.width());
-        let stop = Stop { iterations: 30, gradient: 1e-3, gain: 1e-4, first_step: 0.05 };
-        let ascent = Ascent { scales: &scales, stop };
-        // The best of each stretch of the list, so that far points get their turn as well as near ones.
-        let stretch = points.len().div_ceil(CLIMBS).max(1);
-        for first in (0..scores.len()).step_by(stretch) {
-            let start = (first..scores.len().min(first + stretch))
-                .max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-            points.extend(
-                start.map(|start| region.ascend(&points[start], &mut surface, &ascent, rng).0),
-            );
-        }
+        let points = region.enumerate(SAMPLES + BLENDS).unwrap_or_else(|| {
+            let choices = Choices::new(self.problem, &region, &Ask::default());
+            let taken = Taken { history: self.history, planned: Default::default() };
+            let bound = context.acquisition(rng);
+            let peak = MultiStart::default().maximize(bound, &context, &choices, &taken, rng);
+            let samples = region.sample(rng, SAMPLES);
+            samples.into_iter().chain(self.blends(&region, rng)).chain(peak).collect()
+        });
         let features = self.encode(&points);
         let beliefs: Vec<Vec<Gaussian>> =
             views.iter().map(|view| view.beliefs(&features, points.len())).collect();
@@ -162,16 +146,16 @@ impl Insight<'_> {
     fn expected(
         &self,
         views: &[View],
-        gauge: &Gauge,
+        rays: &Rays,
         prospects: &[Prospect],
         horizon: usize,
         rng: &mut Rng,
     ) -> f64 {
         let promise = |prospect: &Prospect| {
-            let gains = [(1.0, 0.25), (OPTIMISM, 0.02)].map(|(reach, weight)| {
-                weight * gauge.gain([&self.hope(views, prospect, reach)[..]].into_iter())
-            });
-            prospect.chance * (gains[0] + gains[1])
+            let gain = |(reach, weight): (f64, f64)| {
+                weight * rays.gain([self.hope(views, prospect, reach)])
+            };
+            prospect.chance * QUADRATURE.map(gain).iter().sum::<f64>()
         };
         let mut ranked: Vec<(f64, &Prospect)> =
             prospects.iter().map(|prospect| (promise(prospect), prospect)).collect();
@@ -179,7 +163,7 @@ impl Insight<'_> {
         let mut chosen: Vec<&Prospect> = Vec::new();
         for (_, prospect) in ranked {
             let is_apart = |other: &&Prospect| {
-                squared_distance(&other.features, &prospect.features) > 0.05 * 0.05
+                squared_distance(&other.features, &prospect.features) > APART * APART
             };
             if chosen.len() < horizon && chosen.iter().all(is_apart) {
                 chosen.push(prospect);
@@ -204,7 +188,7 @@ impl Insight<'_> {
                 .iter()
                 .zip(&chosen)
                 .filter(|(_, prospect)| rng.random::<f64>() < prospect.chance);
-            total += gauge.gain(lucky.map(|(utility, _)| &utility[..])) / DRAWS as f64;
+            total += rays.gain(lucky.map(|(utility, _)| utility)) / DRAWS as f64;
         }
         total
     }

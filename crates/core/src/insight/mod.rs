@@ -4,11 +4,12 @@
 //! [`WarmStart`], so a read never changes later suggestions.
 
 mod advice;
+mod coverage;
 mod forecast;
 mod gain;
-mod gauge;
 mod hyperparameters;
 mod importance;
+mod progress;
 mod recommend;
 mod settings;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use advice::{Advice, Gain, StopAdvice, StopCause};
+pub use coverage::Coverage;
 pub use forecast::{Expectation, Forecast};
 pub use hyperparameters::{Hyperparameters, LengthScale};
 pub(crate) use recommend::recommend;

@@ -1,9 +1,18 @@
 //! Pareto fronts and the volumes around them. Larger is better in every coordinate.
 
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+mod rays;
+
+use rand::SeedableRng;
 
 use crate::Rng;
+pub use rays::Rays;
+
+/// An exact volume of more boxes than this takes longer than the estimate.
+const MOST_BOXES: usize = 20_000;
+/// An estimate tests about this many pairs of a point and a direction, in about a tenth of a second.
+const MOST_TESTS: usize = 20_000_000;
+/// Its error is then between a few per cent and a fraction of one.
+const DIRECTIONS: (usize, usize) = (1000, 50_000);
 
 /// The indices of the points that no other dominates, ascending. Equal points all stay.
 pub fn front(points: &[Vec<f64>]) -> Vec<usize> {
@@ -114,42 +123,24 @@ impl Boxes {
 /// The volume that the points dominate above the reference: exact, or where that would take too
 /// long (many points in many coordinates) a repeatable estimate.
 pub fn hypervolume(points: &[Vec<f64>], reference: &[f64]) -> f64 {
-    let limit = if reference.len() <= 3 { 2 * points.len() + 1 } else { 20_000 };
+    let limit = if reference.len() <= 3 { 2 * points.len() + 1 } else { MOST_BOXES };
     match Boxes::above(points, reference, limit) {
         Some(boxes) => boxes.volume_below(),
         None => estimated_hypervolume(points, reference),
     }
 }
 
-/// The volume of the unit ball where all coordinates are positive.
-pub fn orthant_of_ball(dimension: usize) -> f64 {
-    let half = dimension as f64 / 2.0;
-    (std::f64::consts::PI / 4.0).powf(half) / libm::tgamma(half + 1.0)
-}
-
-/// Integrates over directions how far the dominated region reaches from the reference.
 fn estimated_hypervolume(points: &[Vec<f64>], reference: &[f64]) -> f64 {
-    let m = reference.len();
     let extent = |j: usize| points.iter().map(|point| point[j] - reference[j]).fold(0.0, f64::max);
-    let extents: Vec<f64> = (0..m).map(extent).collect();
-    let directions = (20_000_000 / points.len()).clamp(1000, 50_000);
-    let mut rng = Rng::seed_from_u64(0);
-    let mut total = 0.0;
-    for _ in 0..directions {
-        let direction: Vec<f64> =
-            (0..m).map(|_| rng.sample::<f64, _>(StandardNormal).abs()).collect();
-        let norm = super::dot(&direction, &direction).sqrt();
-        let per_unit: Vec<f64> = (0..m).map(|j| norm / (direction[j] * extents[j])).collect();
-        let reach = |point: &Vec<f64>| {
-            (0..m).map(|j| (point[j] - reference[j]) * per_unit[j]).fold(f64::INFINITY, f64::min)
-        };
-        total += points.iter().map(reach).fold(0.0, f64::max).powi(m as i32);
-    }
-    orthant_of_ball(m) * extents.iter().product::<f64>() * total / directions as f64
+    let extents: Vec<f64> = (0..reference.len()).map(extent).collect();
+    let directions = (MOST_TESTS / points.len()).clamp(DIRECTIONS.0, DIRECTIONS.1);
+    Rays::new(reference.to_vec(), &extents, directions, &mut Rng::seed_from_u64(0)).gain(points)
 }
 
 #[cfg(test)]
 mod tests {
+    use rand::RngExt;
+
     use super::*;
 
     /// Points with whole coordinates up to 5, so that ties abound and volumes are counts of cells.

@@ -3,34 +3,114 @@
 use serde_json::json;
 
 use super::*;
-use crate::insight::StopCause;
+use crate::insight::{Advice, StopCause};
+
+/// Runs until a stop is advised, asking after every fifth trial. Returns the trials spent and the best value.
+fn obey(study: &mut Study, budget: usize, at: impl Fn(&[f64]) -> f64) -> (usize, f64) {
+    let mut values = Vec::new();
+    while values.len() < budget && !insight(study).advise(None, false).stop.advised {
+        values.extend(study.run(5, 1, |x| vec![at(x)]).iter().map(|x| at(x)));
+    }
+    (values.len(), values.into_iter().fold(f64::MIN, f64::max))
+}
+
+fn bowl(x: &[f64]) -> f64 {
+    x.iter().zip(1..).map(|(x, k)| -f64::from(k) * (x - 0.2 - 0.1 * f64::from(k)).powi(2)).sum()
+}
 
 #[test]
-fn stopping_when_advised_saves_trials_and_gives_up_little() {
+fn stopping_when_advised_saves_a_third_of_the_budget_on_smooth_slopes() {
     const BUDGET: usize = 100;
-    let (mut runs, mut spent, mut hasty) = (0, 0, 0);
-    for function in [BRANIN, HARTMANN, CAMEL, YIELD] {
-        for seed in 0..5 {
-            let (mut study, mut values, mut stop) = (function.study(seed), Vec::new(), BUDGET);
-            for count in 1..=BUDGET {
-                values.push((function.at)(&study.run(1, 1, function.noisy(0.0, seed))[0]));
-                if stop == BUDGET && insight(&study).advise(None, false).stop.advised {
-                    stop = count;
-                }
-            }
-            let best = |count: usize| values[..count].iter().copied().fold(f64::MIN, f64::max);
-            let lost = (best(BUDGET) - best(stop))
-                / (best(BUDGET) - best(study.problem.plan().initial_trials.value));
-            println!("{}: stopped at {stop}, gave up {:.3} %", function.name, 100.0 * lost);
-            (runs, spent, hasty) = (runs + 1, spent + stop, hasty + usize::from(lost > 0.01));
+    let bowls = [2, 3, 5].map(|dimension| (Function { dimension, at: bowl, ..CAMEL }, 0.0));
+    for (function, optimum) in bowls.into_iter().chain([(BRANIN, -0.3979), (CAMEL, 1.0316)]) {
+        let mut spent = 0;
+        for seed in 0..3 {
+            let (count, best) = obey(&mut function.study(seed), BUDGET, function.at);
+            assert!(optimum - best < 0.005 * function.spread, "{best} after {count}");
+            spent += count;
         }
+        println!("{} parameters: stopped after {} trials", function.dimension, spent / 3);
+        assert!(spent <= 2 * BUDGET);
     }
-    let saved = 1.0 - spent as f64 / (runs * BUDGET) as f64;
-    println!(
-        "saved {:.0} % of the budget; {hasty} of {runs} runs gave up more than 1 %",
-        100.0 * saved
-    );
-    assert!(saved >= 0.3 && 10 * hasty <= runs);
+}
+
+#[test]
+fn a_study_does_not_converge_on_the_lesser_of_two_hills() {
+    let hill = |x: &[f64], centre: [f64; 3], width: f64| {
+        (-0.5 * crate::space::squared_distance(x, &centre) / (width * width)).exp()
+    };
+    let ends_on_the_lesser = |seed: &u64| {
+        // In opposite octants.
+        let side = |k: usize| if seed >> k & 1 == 0 { 1.0 } else { -1.0 };
+        let [wide, narrow] = [0.12, -0.27].map(|out| [0, 1, 2].map(|k| 0.5 + out * side(k)));
+        let at = |x: &[f64]| (2.0 * hill(x, wide, 0.28)).max(3.0 * hill(x, narrow, 0.14));
+        let (count, best) = obey(&mut Study::new(3, json!({"seed": seed})), 80, at);
+        count < 80 && best < 2.5
+    };
+    assert!((0..8).filter(ends_on_the_lesser).count() <= 1);
+}
+
+#[test]
+fn convergence_needs_the_space_to_be_covered_and_says_what_is_not_ruled_out() {
+    let mut study = Study::new(2, json!({}));
+    for point in sample(&study, 160).into_iter().filter(|point| point.values()[0] < 0.5) {
+        let value = bowl(point.values());
+        study.tell(point, vec![value]);
+    }
+    let advice = insight(&study).advise(Some(0.05), false);
+    assert!(advice.coverage.unwrap().gap > 0.25 && advice.gain.regret_bound.unwrap() > 0.5);
+    assert!(!advice.stop.advised && advice.stop.reason.contains("could hide a better peak"));
+
+    study.fill(32, |x| vec![bowl(x)]);
+    let advice = insight(&study).advise(Some(0.05), false);
+    assert_eq!(advice.stop.cause, Some(StopCause::Converged));
+    assert!(advice.stop.reason.ends_with("% of the space is not ruled out."), "{advice:?}");
+}
+
+#[test]
+fn the_gap_is_the_volume_that_random_trials_leave_in_any_dimension() {
+    for dimension in [1, 3, 6] {
+        let mut study = Study::new(dimension, json!({"seed": 1}));
+        for point in sample(&study, 60) {
+            study.tell(point, Vec::new());
+        }
+        // All 60 miss a region of this size one time in ten.
+        let expected = 1.0 - 0.1f64.powf(1.0 / 60.0);
+        let gap = insight(&study).advise(None, false).coverage.unwrap().gap;
+        assert!((0.6..1.6).contains(&(gap / expected)), "{gap} in {dimension}");
+    }
+}
+
+#[test]
+fn the_bound_reaches_a_far_corner() {
+    let plane =
+        |x: &[f64]| -> f64 { x.iter().zip([1.0, -0.7].iter().cycle()).map(|(x, w)| w * x).sum() };
+    let mut study = Study::new(20, json!({}));
+    study.fill(150, |x| vec![plane(x)]);
+    let insight = insight(&study);
+    let left = 10.0 - insight.results(0).map(|(_, value)| value).fold(f64::MIN, f64::max);
+    let bound = insight.advise(None, false).gain.regret_bound.unwrap();
+    assert!((0.9..2.0).contains(&(bound / left)), "{bound} of {left}");
+    assert!(insight.remaining(0).unwrap().at_most > 0.9 * left);
+}
+
+#[test]
+fn one_odd_result_does_not_inflate_the_gain_in_hypervolume() {
+    let objectives =
+        ["a", "b"].map(|name| json!({"name": name, "goal": "maximize", "threshold": 0}));
+    let measure = |x: &[f64]| {
+        [0.2, 0.8].map(|peak| 100.0 - 90.0 * (x[0] - peak).powi(2) - 40.0 * (x[1] - 0.4).powi(2))
+    };
+    for factor in [100.0, 37.0, 3.0, -500.0] {
+        let mut study = Study::new(2, json!({"objectives": objectives}));
+        study.run(20, 1, |x| measure(x).to_vec());
+        let before = insight(&study).advise(None, false).gain;
+        study.run(1, 1, |x| vec![factor * measure(x)[0], measure(x)[1]]);
+        let Advice { gain, stop, .. } = insight(&study).advise(None, false);
+        assert!(gain.expected.unwrap() < 3.0 * before.expected.unwrap(), "{before:?} to {gain:?}");
+        assert!(gain.regret_bound.unwrap() < 1e4, "{gain:?}");
+        assert!(!stop.advised && stop.reason.contains("odd result of trial 21"), "{stop:?}");
+    }
 }
 
 #[test]

@@ -173,3 +173,60 @@ fn a_slip_in_a_computed_result_is_named_and_a_heavy_tail_is_not() {
     };
     assert!((0..SEEDS).filter(is_accused).count() <= 2);
 }
+
+#[test]
+fn a_stray_number_is_named_whether_it_is_good_or_bad() {
+    for (goal, stray, count) in [
+        ("minimize", 0.0, 1),
+        ("maximize", 0.0, 1),
+        ("minimize", 0.0, 3),
+        ("minimize", -1.0, 1),
+        ("minimize", 83.0, 1),
+    ] {
+        let fields = json!({"objectives": [{"name": "y", "goal": goal}]});
+        let warning = expect(WarningCode::SuspectResult, 3, fields, |study, seed| {
+            let mut measure = HARTMANN.noisy(0.05, seed);
+            study.fill(24, |x| vec![40.0 + 2.0 * measure(x)[0]]);
+            for point in sample(study, count) {
+                study.tell(point, vec![stray]);
+            }
+        });
+        assert_eq!(warning.trial, Some(25));
+    }
+}
+
+fn with_range(min: f64, max: f64) -> Value {
+    let rate = json!({"name": "rate", "type": "float", "min": min, "max": max});
+    json!({"parameters": [rate, {"name": "share", "type": "float", "min": 0, "max": 1}]})
+}
+
+#[test]
+fn a_range_that_should_be_logarithmic_is_named() {
+    for (min, max, optimum) in [(1e-4, 10.0, 0.02), (5.0, 5000.0, 60.0), (0.0, 1.0, 0.004)] {
+        let warning = expect(WarningCode::NeedsLogScale, 0, with_range(min, max), |study, _| {
+            study.run(40, 1, |x| {
+                vec![-((x[0] + 1e-5) / optimum).log10().powi(2) - (x[1] - 0.6).powi(2)]
+            });
+            let warnings = insight(study).report().warnings;
+            let has = |code| {
+                warnings.iter().any(|it| it.code == code && it.parameter.as_deref() == Some("rate"))
+            };
+            assert!(!(has(WarningCode::NeedsLogScale) && has(WarningCode::OptimumAtBound)));
+        });
+        assert_eq!(warning.parameter.as_deref(), Some("rate"));
+        assert_eq!(warning.cure.contains("allow_zero"), min == 0.0);
+    }
+}
+
+#[test]
+fn a_wide_range_that_is_rightly_linear_is_left_alone() {
+    let shapes: [fn(f64) -> f64; 2] = [|rate| (rate / 1000.0 - 0.05).powi(2), |rate| rate / 1000.0];
+    for (shape, seed) in shapes.into_iter().cycle().zip(0..SEEDS) {
+        let mut fields = with_range(1.0, 1000.0);
+        fields["seed"] = seed.into();
+        let mut study = Study::new(0, fields);
+        study.run(30, 1, |x| vec![-shape(x[0]) - (x[1] - 0.6).powi(2)]);
+        let warnings = insight(&study).report().warnings;
+        assert!(warnings.iter().all(|it| it.code != WarningCode::NeedsLogScale), "{warnings:?}");
+    }
+}

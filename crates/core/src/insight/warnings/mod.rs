@@ -1,5 +1,6 @@
 //! The causes of a stalled search, each with its cure.
 
+mod log_scale;
 mod misfit;
 mod stall;
 mod typos;
@@ -10,6 +11,8 @@ use utoipa::ToSchema;
 use super::{Insight, MetricReport, View};
 use crate::numerics::mean;
 use crate::space::Point;
+use crate::{History, WarmStart};
+pub(super) use misfit::LEAST_INSIDE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +23,7 @@ pub enum WarningCode {
     NoBetterThanMean,
     OptimumAtBound,
     SuspectResult,
+    NeedsLogScale,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -42,6 +46,7 @@ impl ModelWarning {
     }
 }
 
+/// Enough for a mean over the space.
 const MOST_PROBES: usize = 256;
 
 /// One metric under examination.
@@ -59,7 +64,8 @@ impl Insight<'_> {
         reports: &[Option<MetricReport>],
         probes: &[Point],
     ) -> Vec<ModelWarning> {
-        let mut warnings = self.typos(reports);
+        let typos = self.oddities().into_iter().filter(|odd| odd.is_typo);
+        let mut warnings: Vec<_> = typos.map(|typo| typo.warning(self)).collect();
         let probes = &probes[..probes.len().min(MOST_PROBES)];
         let features = self.encode(probes);
         for (metric, report) in reports.iter().enumerate() {
@@ -74,12 +80,22 @@ impl Insight<'_> {
                 .map(|belief| belief.sd.powi(2))
                 .collect();
             let case = Case { insight: self, view, report, ignorance: mean(&variances).sqrt() };
-            warnings.extend(case.noise().into_iter().chain(case.collapse()).chain(case.no_skill()));
+            let mut found = Vec::from_iter(case.noise());
+            found.extend(case.collapse().into_iter().chain(case.no_skill()));
             if metric == 0 && self.problem.objectives().len() == 1 {
-                warnings.extend(case.greed().into_iter().chain(case.pressed_bounds()));
+                found.extend(case.greed().into_iter().chain(case.pressed_bounds()));
             }
+            // So does a wrong scale.
+            let scales = case.log_scales();
+            found.retain(|other| scales.iter().all(|scale| scale.parameter != other.parameter));
+            warnings.extend(scales.into_iter().chain(found));
         }
         warnings
+    }
+
+    /// The models of an altered history. They start afresh, so that they owe nothing to the present ones.
+    pub(super) fn refit<'h>(&'h self, history: &'h History) -> Insight<'h> {
+        Insight::new(self.problem, history, &WarmStart::default(), &Default::default(), self.issued)
     }
 }
 
@@ -94,6 +110,11 @@ impl Case<'_> {
 
     fn count(&self) -> usize {
         self.report.leave_one_out.points.len()
+    }
+
+    /// The standard deviation of the results, in the metric's units.
+    fn spread(&self) -> f64 {
+        self.view.stretch(self.view.value(0.0))
     }
 
     fn warning(&self, code: WarningCode, message: String, cure: &'static str) -> ModelWarning {

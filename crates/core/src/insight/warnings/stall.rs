@@ -8,6 +8,37 @@ use crate::strategy::Acquisition;
 
 /// The latest results that are checked for sitting in one spot.
 const RECENT: usize = 8;
+/// Fewer results before them give no level to have gained on.
+const FEWEST_EARLIER: usize = 3;
+/// Within this share of each range, a trial is no new attempt; within the second, no new place.
+const SAME_SPOT: f64 = 0.02;
+const SAME_PLACE: f64 = 0.05;
+/// A gain counts beyond this many standard deviations of the noise, and a share of the results'
+/// spread if it was made, or of their range if it is only hoped for.
+const NOISE_MARGIN: f64 = 3.0;
+const SLIGHT_GAIN: f64 = 0.05;
+const SLIGHT_HOPE: f64 = 0.03;
+/// Under a greedy acquisition, an uncertainty of this share of the results' spread is worth exploring.
+const UNSURE: f64 = 0.3;
+/// A search has looked around after this many places, and one on each side for each parameter.
+const FEWEST_PLACES: usize = 5;
+/// Among more parameters, only some can matter.
+const MOST_PARAMETERS: usize = 30;
+
+/// The slope at a bound is trusted after this many results and some for each parameter, and at this R².
+const SETTLED_RESULTS: usize = 8;
+const SETTLED_RESULTS_PER_PARAMETER: usize = 3;
+const MOST_SETTLED_RESULTS: usize = 60;
+const SETTLED_R2: f64 = 0.5;
+/// A parameter matters with this share of an average one's importance.
+const LEAST_IMPORTANCE: f64 = 0.1;
+/// The slope is taken over this last share of the range.
+const APPROACH: f64 = 0.06;
+/// The last third of the approach has a third of the rise on a slope, and a ninth if a peak lies just at the bound.
+const STEEP: f64 = 0.14;
+/// The rise must exceed these shares of one parameter's part of the results' spread, and of the noise.
+const LEAST_RISE: f64 = 0.01;
+const RISE_OVER_NOISE: f64 = 0.3;
 
 impl Case<'_> {
     /// The latest results share one spot and gain nothing, while much of the space is unknown.
@@ -22,10 +53,10 @@ impl Case<'_> {
                 .encode([insight.point(point.trial)])
                 .iter()
                 .zip(&spot)
-                .all(|(a, b)| (a - b).abs() < 0.02)
+                .all(|(a, b)| (a - b).abs() < SAME_SPOT)
         };
         let near = recent.iter().filter(is_near).count();
-        if near < RECENT - 1 || earlier.len() < 3 {
+        if near < RECENT - 1 || earlier.len() < FEWEST_EARLIER {
             return None;
         }
         let best = |points: &[HeldOut]| {
@@ -33,9 +64,8 @@ impl Case<'_> {
                 points.iter().map(|point| insight.problem.objectives()[0].utility(point.measured));
             utilities.fold(f64::NEG_INFINITY, f64::max)
         };
-        let spread = self.view.stretch(self.view.value(0.0));
-        let is_stalled = best(recent) - best(earlier)
-            < 0.05 * spread + 3.0 * self.report.hyperparameters.noise_sd;
+        let luck = NOISE_MARGIN * self.report.hyperparameters.noise_sd;
+        let is_stalled = best(recent) - best(earlier) < SLIGHT_GAIN * self.spread() + luck;
         let message = format!(
             "{near} of the last {RECENT} trials lie in one spot and gained next to nothing in `{}`, while much of the space is unexplored.",
             self.name()
@@ -45,15 +75,15 @@ impl Case<'_> {
         // A search that has converged stays in one spot too, and rightly.
         let has_room = || {
             let values = sorted(points.iter().map(|point| point.measured));
-            let least = 0.03 * (values[values.len() - 1] - values[0])
-                + 3.0 * self.report.hyperparameters.noise_sd;
+            let least = SLIGHT_HOPE * (values[values.len() - 1] - values[0]) + luck;
             insight.remaining(0).is_some_and(|remaining| remaining.at_most > least)
         };
         let plan = insight.problem.plan();
         let is_greedy = plan.acquisition.value == Acquisition::Pi
             || (plan.acquisition.value == Acquisition::Ucb && plan.kappa.0.min(plan.kappa.1) < 1.0);
-        let is_unexplored =
-            || spots < insight.fewest_spots() || (is_greedy && self.ignorance > 0.3) || has_room();
+        let is_unexplored = || {
+            spots < insight.fewest_spots() || (is_greedy && self.ignorance > UNSURE) || has_room()
+        };
         (is_stalled && 2 * spots < points.len() && is_unexplored())
             .then(|| self.warning(WarningCode::GreedyResampling, message, cure))
     }
@@ -61,8 +91,9 @@ impl Case<'_> {
     /// Bounds that the best trial sits at, and towards which the model still rises.
     pub fn pressed_bounds(&self) -> Vec<ModelWarning> {
         let (insight, space) = (self.insight, self.insight.problem.space());
-        let is_settled =
-            self.count() >= (3 * space.len() + 8).min(60) && self.report.leave_one_out.r2 > 0.5;
+        let needed = SETTLED_RESULTS + SETTLED_RESULTS_PER_PARAMETER * space.len();
+        let is_settled = self.count() >= needed.min(MOST_SETTLED_RESULTS)
+            && self.report.leave_one_out.r2 > SETTLED_R2;
         let best =
             insight.models.contenders().max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]));
         let Some((best, id)) = best.filter(|_| is_settled).and_then(|best| Some((best, best.id?)))
@@ -71,7 +102,7 @@ impl Case<'_> {
         };
         let pressed = |(index, column): (usize, &crate::Column)| {
             let parameter = column.parameter;
-            let matters = self.report.importance[parameter] > 0.1 / space.len() as f64;
+            let matters = self.report.importance[parameter] > LEAST_IMPORTANCE / space.len() as f64;
             let is_active = !insight.point(id).values()[parameter].is_nan();
             (matters
                 && is_active
@@ -80,7 +111,7 @@ impl Case<'_> {
             .then_some(())?;
             // Results from elsewhere seldom lie exactly on a bound.
             let near = [(0.0, Edge::Lower), (1.0, Edge::Upper)].into_iter().find(|(end, _)| {
-                (best.features[index] - end).abs() < 0.05
+                (best.features[index] - end).abs() < SAME_PLACE
                     && insight.point(id).values()[parameter] != 0.0
             });
             let (end, edge) = space
@@ -114,12 +145,10 @@ impl Case<'_> {
             self.insight.problem.objectives()[0]
                 .utility(self.view.value(self.view.beliefs(&moved, 1)[0].mean))
         };
-        let [inside, beside, at] = [-0.06, -0.02, 0.0].map(utility);
-        // A peak just at the bound flattens out, and leaves a ninth of the rise for the last third of the way.
-        let least = 0.01 * self.view.stretch(self.view.value(0.0))
-            / (self.insight.problem.space().len() as f64).sqrt();
-        let is_steep = at - beside > 0.14 * (at - inside);
-        at - inside > least.max(0.3 * self.report.hyperparameters.noise_sd) && is_steep
+        let [inside, beside, at] = [-APPROACH, -APPROACH / 3.0, 0.0].map(utility);
+        let least = LEAST_RISE * self.spread() / (self.insight.problem.space().len() as f64).sqrt();
+        let is_steep = at - beside > STEEP * (at - inside);
+        at - inside > least.max(RISE_OVER_NOISE * self.report.hyperparameters.noise_sd) && is_steep
             || is_crowded && at > inside
     }
 
@@ -143,7 +172,7 @@ impl Case<'_> {
 impl Insight<'_> {
     /// A search that has visited fewer places than this has not looked around.
     pub(in crate::insight) fn fewest_spots(&self) -> usize {
-        2 * self.problem.space().len().min(30) + 5
+        FEWEST_PLACES + 2 * self.problem.space().len().min(MOST_PARAMETERS)
     }
 
     /// How many results are left when each that lies right beside an earlier one is dropped.
@@ -152,7 +181,7 @@ impl Insight<'_> {
         for features in points.iter().map(|point| self.encode([self.point(point.trial)])) {
             if !spots
                 .iter()
-                .any(|spot| spot.iter().zip(&features).all(|(a, b)| (a - b).abs() < 0.05))
+                .any(|spot| spot.iter().zip(&features).all(|(a, b)| (a - b).abs() < SAME_PLACE))
             {
                 spots.push(features);
             }

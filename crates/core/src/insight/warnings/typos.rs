@@ -1,20 +1,64 @@
-//! Finds results that look like typing slips.
+//! Finds results that look like typing slips, or like a number that stands for "no result".
 //!
-//! A model bends to fit a slip, with more noise or shorter length scales, and so hides it. Suspects
-//! are therefore judged by a model that is fitted afresh without them.
+//! Suspects are what the model's outlier test sets aside, and what it must spare: a good result, which
+//! may be a discovery, or one under a limit. A model bends to fit a slip that it keeps, and so hides it.
+//! They are therefore judged by a model that is fitted afresh without them.
 
 use std::collections::BTreeSet;
 
 use super::{ModelWarning, WarningCode};
-use crate::insight::{Insight, Interval, LeaveOneOut, MetricReport, exact, rounded};
+use crate::insight::{Insight, Interval, LeaveOneOut, exact, rounded};
 use crate::numerics::{quantile, sorted};
-use crate::{History, Outcome, WarmStart};
+use crate::{History, Outcome};
 
+/// Fewer results have no bulk to stand apart from.
 const FEWEST_RESULTS: usize = 8;
-/// At each end of the values.
+/// Distinct values at each end that can be suspects.
 const MOST_EXTREMES: usize = 3;
-/// Characters of a mantissa, its point included.
+/// A value that more than one result in this many has is no accident, and neither is one that over `MOST_TIES` have.
+const RARITY: usize = 6;
+const MOST_TIES: usize = 10;
+/// Values stand apart beyond a gap of this share of the others' range.
+const APART: f64 = 0.5;
+/// Characters of a mantissa, its point included. A longer one was printed by a program.
 const LONGEST_TYPED: usize = 7;
+
+// Surprises, in half-widths of a 95 % interval.
+const UNSURPRISING: f64 = 1.2;
+const SURPRISING: f64 = 3.0;
+const ASTONISHING: f64 = 5.0;
+const IMPOSSIBLE: f64 = 10.0;
+/// The worst predicted result is a suspect from this many standard deviations on.
+const POORLY_PREDICTED: f64 = 2.5;
+
+/// A correction must leave at most this share of the miss.
+const LEFT_BY_CORRECTION: f64 = 0.25;
+/// Some power of ten fits any value roughly, so only a fit within this share of the value is evidence.
+const CLOSE: f64 = 0.15;
+
+// Misses, in ranges of the other results. A heavy tail looks like a slip, so of each pair the
+// second, for a printed number, is larger.
+/// Even a rough correction is evidence.
+const FAR: (f64, f64) = (8.0, 40.0);
+/// No correction is needed.
+const ABSURD: (f64, f64) = (10.0, 300.0);
+/// The same for a typed result that is worse than every other, and so no discovery.
+const ABSURDLY_BAD: f64 = 2.5;
+/// A miss matters, or does so if it is also `IMPOSSIBLE`.
+const MATERIAL: f64 = 0.2;
+const NOTICEABLE: f64 = 0.02;
+
+/// A result that the others contradict.
+pub struct Oddity {
+    pub trial: u64,
+    /// Whether it is probably not what was measured. If not, it may be a discovery or a heavy tail.
+    pub is_typo: bool,
+    metric: usize,
+    value: f64,
+    /// By the other results.
+    expected: f64,
+    meant: Option<f64>,
+}
 
 /// The mantissa and exponent of a number's size, without the float noise of a change of units.
 fn digits(value: f64) -> (String, i32) {
@@ -36,121 +80,148 @@ fn corrections(value: f64) -> Vec<f64> {
     moved.map(|size| size.copysign(value)).chain([-value]).collect()
 }
 
+/// What people and programs write for a run that gave nothing: 0, -1, 999, -9999 and the like.
+fn is_placeholder(value: f64) -> bool {
+    let size = value.abs().to_string();
+    value == 0.0 || value == -1.0 || (size.len() >= 3 && size.bytes().all(|digit| digit == b'9'))
+}
+
 impl Insight<'_> {
-    /// Results that stand apart from all others, and those that the model predicts worst or sets aside.
-    fn suspects(&self, metric: usize, validation: &LeaveOneOut) -> BTreeSet<u64> {
-        let mut results: Vec<(u64, f64)> = self.results(metric).collect();
-        let mut suspects = BTreeSet::new();
-        if results.len() < FEWEST_RESULTS {
-            return suspects;
-        }
-        results.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let depth = MOST_EXTREMES.min(results.len() / FEWEST_RESULTS);
-        let bulk = results[results.len() - 1 - depth].1 - results[depth].1;
-        for _ in 0..2 {
-            let is_apart =
-                |&place: &usize| (results[place].1 - results[place - 1].1).abs() > 0.5 * bulk;
-            let count = (1..=depth).rfind(is_apart).unwrap_or(0);
-            suspects.extend(results[..count].iter().map(|(id, _)| id));
-            results.reverse();
-        }
-        let worst = validation.points.iter().max_by(|a, b| a.z.abs().total_cmp(&b.z.abs()));
-        suspects.extend(worst.filter(|point| point.z.abs() > 2.5).map(|point| point.trial));
-        let outliers = self.models.fitted.outliers[metric].iter();
-        suspects.extend(outliers.filter(|&&id| self.measured(id, metric).is_some()));
-        suspects
-    }
-
-    /// The trials of the reports, with the suspects' values struck out.
-    fn history_without(
-        &self,
-        reports: &[Option<MetricReport>],
-        suspects: &[BTreeSet<u64>],
-    ) -> History {
-        let mut history = History::new(self.problem);
-        let points = reports.iter().flatten().flat_map(|report| &report.leave_one_out.points);
-        for id in points.map(|point| point.trial).collect::<BTreeSet<_>>() {
-            let Outcome::Completed { values, stderr } = &self.history.finished()[&id].outcome
-            else {
-                continue;
-            };
-            // A metric with no suspect needs no model.
-            let kept = |(value, suspects): (&f64, &BTreeSet<u64>)| {
-                if suspects.is_empty() || suspects.contains(&id) { f64::NAN } else { *value }
-            };
-            let outcome = Outcome::Completed {
-                values: values.iter().zip(suspects).map(kept).collect(),
-                stderr: stderr.clone(),
-            };
-            history.set(self.problem, id, self.point(id).clone(), outcome);
-        }
-        history
-    }
-
-    pub(super) fn typos(&self, reports: &[Option<MetricReport>]) -> Vec<ModelWarning> {
-        let suspects: Vec<BTreeSet<u64>> = (reports.iter().enumerate())
-            .map(|(metric, report)| {
-                report.as_ref().map_or_else(BTreeSet::new, |report| {
-                    self.suspects(metric, &report.leave_one_out)
-                })
-            })
+    pub(in crate::insight) fn oddities(&self) -> Vec<Oddity> {
+        let metrics = 0..self.problem.metrics().len();
+        let validations: Vec<Option<LeaveOneOut>> = (metrics.clone())
+            .map(|metric| Some(self.leave_one_out(&self.view(metric)?, |_| true)))
+            .collect();
+        let suspects: Vec<BTreeSet<u64>> = (validations.iter().enumerate())
+            .map(|(metric, validation)| Some(self.suspects(metric, validation.as_ref()?)))
+            .map(Option::unwrap_or_default)
             .collect();
         if suspects.iter().all(BTreeSet::is_empty) {
             return Vec::new();
         }
-        let history = self.history_without(reports, &suspects);
-        let others =
-            Insight::new(self.problem, &history, &WarmStart::default(), &Default::default(), 0);
-        let cases = suspects
-            .iter()
-            .enumerate()
-            .flat_map(|(metric, ids)| ids.iter().map(move |&id| (metric, id)));
+        // The checked trials are enough to judge by, and a metric with no suspect needs no model.
+        let checked = validations.iter().flatten().flat_map(|validation| &validation.points);
+        let mut history = History::new(self.problem);
+        for id in checked.map(|point| point.trial).collect::<BTreeSet<_>>() {
+            self.copy_without(&mut history, id, |metric| {
+                suspects[metric].is_empty() || suspects[metric].contains(&id)
+            });
+        }
+        let others = self.refit(&history);
+        let cases = metrics.flat_map(|metric| suspects[metric].iter().map(move |&id| (metric, id)));
         cases.filter_map(|(metric, id)| self.judge(&others, metric, id)).collect()
     }
 
-    fn judge(&self, others: &Insight, metric: usize, id: u64) -> Option<ModelWarning> {
-        let (view, value) = (others.view(metric)?, self.measured(id, metric)?);
-        let belief = view.with_noise(view.beliefs(&self.encode([self.point(id)]), 1)[0]);
+    pub(in crate::insight) fn history_without(&self, oddities: &[Oddity]) -> History {
+        let mut history = self.history.clone();
+        for &Oddity { trial, .. } in oddities {
+            self.copy_without(&mut history, trial, |metric| {
+                oddities.iter().any(|odd| (odd.trial, odd.metric) == (trial, metric))
+            });
+        }
+        history
+    }
+
+    /// Puts a trial into `history`, with its values of some metrics struck out.
+    fn copy_without(&self, history: &mut History, id: u64, is_struck: impl Fn(usize) -> bool) {
+        let mut outcome = self.history.finished()[&id].outcome.clone();
+        if let Outcome::Completed { values, .. } = &mut outcome {
+            let struck = values.iter_mut().enumerate().filter(|(metric, _)| is_struck(*metric));
+            struck.for_each(|(_, value)| *value = f64::NAN);
+        }
+        let (point, is_legal) = (self.point(id).clone(), self.is_legal(id));
+        history.record(self.problem, id, crate::Trial { point, outcome, is_legal });
+    }
+
+    /// The results that the model sets aside or predicts worst, and those that stand apart from all others.
+    fn suspects(&self, metric: usize, validation: &LeaveOneOut) -> BTreeSet<u64> {
+        let mut results: Vec<(u64, f64)> = self.results(metric).collect();
+        if results.len() < FEWEST_RESULTS {
+            return BTreeSet::new();
+        }
+        let outliers = self.models.fitted.outliers[metric].iter().copied();
+        let mut suspects: BTreeSet<u64> =
+            outliers.filter(|&id| self.measured(id, metric).is_some()).collect();
+        let worst = validation.points.iter().max_by(|a, b| a.z.abs().total_cmp(&b.z.abs()));
+        suspects.extend(worst.filter(|it| it.z.abs() > POORLY_PREDICTED).map(|it| it.trial));
+
+        results.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let mut ties: Vec<&[(u64, f64)]> = results.chunk_by(|a, b| a.1 == b.1).collect();
+        let depth = MOST_EXTREMES.min(ties.len() / FEWEST_RESULTS).max(1);
+        if ties.len() <= 2 * depth {
+            return suspects;
+        }
+        let bulk = ties[ties.len() - 1 - depth][0].1 - ties[depth][0].1;
+        for _end in 0..2 {
+            let is_apart = |&at: &usize| (ties[at][0].1 - ties[at - 1][0].1).abs() > APART * bulk;
+            let apart = ties[..(1..=depth).rfind(is_apart).unwrap_or(0)].concat();
+            if apart.len() <= MOST_TIES.min(results.len() / RARITY) {
+                suspects.extend(apart.iter().map(|(id, _)| id));
+            }
+            ties.reverse();
+        }
+        suspects
+    }
+
+    fn judge(&self, others: &Insight, metric: usize, trial: u64) -> Option<Oddity> {
+        let (view, value) = (others.view(metric)?, self.measured(trial, metric)?);
+        let belief = view.with_noise(view.beliefs(&self.encode([self.point(trial)]), 1)[0]);
         let surprise =
             |value: f64| (view.scaled(value) - belief.mean).abs() / belief.sd / view.fitted_reach;
         let values = sorted(others.results(metric).map(|(_, value)| value));
-        let expected = view.value(belief.mean);
+        let (least, most) = (values[0], values[values.len() - 1]);
+        let (range, expected) = (most - least, view.value(belief.mean));
         let miss = (value - expected).abs();
-        let (range, middle_half) = (
-            values[values.len() - 1] - values[0],
-            quantile(&values, 0.75) - quantile(&values, 0.25),
-        );
+        let is_typed = digits(value).0.len() <= LONGEST_TYPED;
+        let misses_by =
+            |(typed, printed): (f64, f64)| miss > range * if is_typed { typed } else { printed };
+
         let meant = (corrections(value).into_iter())
             .min_by(|a, b| surprise(*a).total_cmp(&surprise(*b)))
-            .filter(|&meant| surprise(meant) < 1.2 && (meant - expected).abs() < 0.25 * miss);
-        // A heavy tail looks like a slip, so a number that a program printed needs more evidence.
-        let is_typed = digits(value).0.len() <= LONGEST_TYPED;
+            .filter(|&meant| surprise(meant) < UNSURPRISING)
+            .filter(|&meant| (meant - expected).abs() < LEFT_BY_CORRECTION * miss);
         let is_explained = meant.is_some_and(|meant| {
-            // Some power of ten fits any value roughly, so a rough fit is little evidence.
             let Interval([low, high]) = view.interval(belief, view.fitted_reach);
             let is_sharp = high - low < meant.abs();
-            let is_close = (meant - expected).abs() < 0.15 * meant.abs();
-            let is_far = miss > range * if is_typed { 8.0 } else { 40.0 };
-            let is_telling = (is_typed || is_sharp) && (is_close || is_far);
-            let is_material = miss > middle_half.max(0.2 * range)
-                || (surprise(value) > 10.0 && miss > 0.02 * range);
-            is_telling && is_material && surprise(value) > 3.0
+            let is_close = (meant - expected).abs() < CLOSE * meant.abs();
+            let middle_half = quantile(&values, 0.75) - quantile(&values, 0.25);
+            let is_material = miss > middle_half.max(MATERIAL * range)
+                || (surprise(value) > IMPOSSIBLE && miss > NOTICEABLE * range);
+            (is_typed || is_sharp) && (is_close || misses_by(FAR)) && is_material
         });
-        let is_absurd = surprise(value) > 5.0 && miss > range * if is_typed { 10.0 } else { 300.0 };
-        let name = &self.problem.metrics()[metric];
-        let guess = meant.map_or(String::new(), |meant| format!(" Was {} meant?", exact(meant)));
-        (is_explained || is_absurd).then(|| ModelWarning {
-            trial: Some(id),
-            ..ModelWarning::new(
-                WarningCode::SuspectResult,
-                name,
-                format!(
-                    "Trial {id} has `{name}` = {}, where the other results lead the model to expect about {}.{guess}",
-                    exact(value),
-                    rounded(expected)
-                ),
-                "Check the record, then correct or exclude the trial. If the number stands for a failure, report `failed`. If it is right, repeat the trial to confirm it.",
-            )
-        })
+        let is_apart = (value - value.clamp(least, most)).abs() > APART * range;
+        let is_absurd = misses_by(ABSURD) || (is_typed && self.is_absurdly_bad(metric, value));
+        let is_typo = is_explained
+            || (is_placeholder(value) && is_apart)
+            || (is_absurd && surprise(value) > ASTONISHING);
+        let oddity = Oddity { trial, is_typo, metric, value, expected, meant };
+        (surprise(value) > SURPRISING && (is_typo || is_apart)).then_some(oddity)
+    }
+
+    /// Other suspects count among the rest here, since each step of a heavy tail would be absurd without them.
+    fn is_absurdly_bad(&self, metric: usize, value: f64) -> bool {
+        let Some(objective) = self.problem.objectives().get(metric) else { return false };
+        let rest = self.results(metric).filter(|(_, other)| *other != value);
+        let rest = sorted(rest.map(|(_, other)| objective.utility(other)));
+        rest[0] - objective.utility(value) > ABSURDLY_BAD * (rest[rest.len() - 1] - rest[0])
+    }
+}
+
+impl Oddity {
+    pub(super) fn warning(&self, insight: &Insight) -> ModelWarning {
+        let name = &insight.problem.metrics()[self.metric];
+        let guess = self.meant.map(|meant| format!(" Was {} meant?", exact(meant)));
+        let message = format!(
+            "Trial {} has `{name}` = {}, where the other results lead the model to expect about {}.{}",
+            self.trial,
+            exact(self.value),
+            rounded(self.expected),
+            guess.unwrap_or_default()
+        );
+        let cure = "Check the record, then correct or exclude the trial. If the number stands for a failure, report `failed`. If it is right, repeat the trial to confirm it.";
+        ModelWarning {
+            trial: Some(self.trial),
+            ..ModelWarning::new(WarningCode::SuspectResult, name, message, cure)
+        }
     }
 }
