@@ -20,7 +20,7 @@ from typing import Any
 from traces import Json, floats
 
 RANDOM: Json = {"initial_design": "random", "initial_trials": 1_000_000}
-FLOOR = 1e-4
+FLOOR = 1e-9
 
 
 def rippled(x: list[float]) -> float:
@@ -119,7 +119,7 @@ def main(url: str, seeds: str = "3", pattern: str = "") -> None:
         for strategy in [RANDOM, {}, *strategies]:
             regrets = [max(regret(url, task, strategy, seed), FLOOR) for seed in range(int(seeds))]
             label = "random search" if strategy == RANDOM else strategy or "default"
-            print(f"{title} | {label} | {statistics.geometric_mean(regrets):.4f}", flush=True)
+            print(f"{title} | {label} | {statistics.geometric_mean(regrets):.3g}", flush=True)
 
 
 if __name__ == "__main__":
