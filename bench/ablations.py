@@ -12,11 +12,16 @@ FOLDER = Path(__file__).resolve().parent.parent / "target" / "ablations"
 BENCH = ["cargo", "run", "--quiet", "--locked", "--package", "asktell-bench", "--"]
 FAMILIES = ["matern52", "rbf", "sheared_matern52"]
 TERMS = ["quadratic", "ripples", "main_effects"]
+ADJUSTMENTS = ["noise_discount", "exploration_margin", "space_filling", "restarts"]
+WEIGHTS = ["optimum_prior", "spacing", "plateaus"]
+
+
+def without(names: list[str], part: str) -> list[str]:
+    return [name for name in names if name != part]
 
 
 def kernel_without(part: str) -> dict[str, object]:
-    best_of, plus = ([name for name in names if name != part] for names in (FAMILIES, TERMS))
-    return {"kernel": {"best_of": best_of, "plus": plus}}
+    return {"kernel": {"best_of": without(FAMILIES, part), "plus": without(TERMS, part)}}
 
 
 STRATEGIES: dict[str, dict[str, object]] = {
@@ -26,10 +31,8 @@ STRATEGIES: dict[str, dict[str, object]] = {
     "no-warp": {"warp": "none"},
     "no-outliers": {"outliers": "keep"},
     **{f"no-{part}": kernel_without(part) for part in FAMILIES[1:] + TERMS},
-    "no-noise-discount": {"adjustments": ["exploration_margin"]},
-    "no-exploration-margin": {"adjustments": ["noise_discount"]},
-    "no-optimum-prior": {"weights": ["spacing"]},
-    "no-spacing": {"weights": ["optimum_prior"]},
+    **{f"no-{part}": {"adjustments": without(ADJUSTMENTS, part)} for part in ADJUSTMENTS},
+    **{f"no-{part}": {"weights": without(WEIGHTS, part)} for part in WEIGHTS},
 }
 
 

@@ -1,9 +1,8 @@
 //! Acquisitions that are a formula in one point's mean and standard deviation.
 
 use super::pointwise::Pointwise;
-use super::{AcquisitionContext, Terms, exploration_margin, scores};
+use super::{AcquisitionContext, Terms, scores};
 use crate::model::Ensemble;
-use crate::strategy::Adjustment;
 
 /// Fitted noise errs low while results are few, so the discount reckons with this much more.
 const NOISE_WARINESS: f64 = 2.0;
@@ -16,15 +15,11 @@ impl<'a> AcquisitionContext<'a> {
     pub(super) fn log_ei(
         &self,
         (ensemble, best): Single<'a>,
-        adjustments: &[Adjustment],
+        margin: f64,
+        discounts_noise: bool,
     ) -> Terms<'a> {
-        let (mut xi, mut wariness) = (self.plan.xi, 0.0);
-        for adjustment in adjustments {
-            match adjustment {
-                Adjustment::NoiseDiscount => wariness = NOISE_WARINESS,
-                Adjustment::ExplorationMargin => xi += exploration_margin::margin(self.models),
-            }
-        }
+        let xi = self.plan.xi + margin;
+        let wariness = if discounts_noise { NOISE_WARINESS } else { 0.0 };
         let can_fail = self.models.success.is_some();
         vec![Pointwise::boxed(ensemble, |fit| {
             let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * wariness);

@@ -2,8 +2,8 @@
 
 mod analytic;
 mod average;
+mod detour;
 mod ehvi;
-mod exploration_margin;
 mod knowledge_gradient;
 mod parego;
 mod pointwise;
@@ -15,6 +15,7 @@ mod tests;
 mod thompson;
 mod weights;
 
+pub use detour::Detour;
 pub use parego::Scalarized;
 pub use term::{Sum, Term, Terms};
 
@@ -53,7 +54,18 @@ impl<'a> AcquisitionContext<'a> {
     /// The plan's acquisition. The Knowledge Gradient needs [finalists](Self::knowledge_gradient), and
     /// without them expected improvement stands in.
     pub fn acquisition(&self, rng: &mut Rng) -> Sum<'a> {
+        self.acquisition_on(self.detour(), rng)
+    }
+
+    /// The same, for a caller that has worked out the [detour](Self::detour).
+    pub fn acquisition_on(&self, detour: Option<Detour<'a>>, rng: &mut Rng) -> Sum<'a> {
         let plan = self.plan;
+        let margin = match detour {
+            Some(Detour::Gap) => return self.largest_gap(),
+            Some(Detour::Hill(hill)) => return self.climb(hill),
+            Some(Detour::Margin(margin)) => margin,
+            None => 0.0,
+        };
         self.weighted(match (plan.acquisition.value, self.single()) {
             (Acquisition::Thompson, _) => self.thompson(rng),
             (Acquisition::Variance, _) => self.log_variance().into(),
@@ -62,11 +74,9 @@ impl<'a> AcquisitionContext<'a> {
                 self.qei(single, rng)
             }
             (Acquisition::Ei | Acquisition::Ehvi | Acquisition::Parego, Some(single)) => {
-                self.log_ei(single, &plan.adjustments.value).into()
+                self.log_ei(single, margin, plan.adjustments.has(Adjustment::NoiseDiscount)).into()
             }
-            (Acquisition::Kg, Some(single)) => {
-                self.log_ei(single, &[Adjustment::NoiseDiscount]).into()
-            }
+            (Acquisition::Kg, Some(single)) => self.log_ei(single, 0.0, true).into(),
             (Acquisition::Pi, Some(single)) => self.log_pi(single).into(),
             (Acquisition::Ucb, Some(single)) => self.ucb(single).into(),
         })

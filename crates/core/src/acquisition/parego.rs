@@ -10,6 +10,8 @@ use crate::numerics::pareto;
 use crate::strategy::{Acquisition, Batch, Plan};
 use crate::study::reference;
 
+/// The least share of its spread that an objective is scaled by, so that none swamps the others.
+const LEAST_EXTENT: f64 = 0.1;
 /// The weight of the plain sum, which keeps points that are only weakly optimal from winning.
 const AUGMENTATION: f64 = 0.05;
 
@@ -57,7 +59,7 @@ impl Scalarized {
             let all = || models.baseline.iter().map(|known| known.utilities[j]);
             let spread = all().fold(ideal, f64::max) - all().fold(ideal, f64::min);
             // Until something passes the reference, aim beyond it.
-            let extent = (ideal - reference[j]).max(0.1 * spread).max(f64::MIN_POSITIVE);
+            let extent = (ideal - reference[j]).max(LEAST_EXTENT * spread).max(f64::MIN_POSITIVE);
             (ideal.max(reference[j] + extent), rng.sample::<f64, _>(Exp1) / extent)
         };
         let scales: Vec<(f64, f64)> = (0..reference.len()).map(scale).collect();
@@ -77,7 +79,7 @@ impl Scalarized {
         let data =
             Data::new(models.problem.space().columns().len(), features, &values, &[], Focus::Best)?;
         let mut ensemble = models.fitter(out_of_time).learn(&data, state)?;
-        let counts = |known: &BaselinePoint| known.is_legal && known.violation == 0.0;
+        let counts = |known: &BaselinePoint| known.is_legal && models.meets_limits(known);
         let mut best = finished
             .iter()
             .enumerate()

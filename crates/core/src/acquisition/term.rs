@@ -19,6 +19,11 @@ pub trait Term {
     fn allows(&self, _features: &[f64]) -> bool {
         true
     }
+
+    /// Whether it is a belief held before any result, which clear evidence overrules.
+    fn is_prior(&self) -> bool {
+        false
+    }
 }
 
 pub type Terms<'a> = Vec<Box<dyn Term + 'a>>;
@@ -26,6 +31,11 @@ pub type Terms<'a> = Vec<Box<dyn Term + 'a>>;
 pub struct Sum<'a>(pub Terms<'a>);
 
 impl Sum<'_> {
+    /// Takes its priors out, and returns them.
+    pub fn take_priors(&mut self) -> Self {
+        Self(self.0.extract_if(.., |term| term.is_prior()).collect())
+    }
+
     pub fn allows(&self, features: &[f64]) -> bool {
         self.0.iter().all(|term| term.allows(features))
     }

@@ -77,6 +77,23 @@ fn every_acquisition_has_its_gradient_and_one_value() {
 }
 
 #[test]
+fn each_detour_has_its_gradient() {
+    let mut study = Study::new(2, json!({}));
+    study.fill(40, |x| vec![(12.0 * x[0]).sin() + (9.0 * x[1]).sin() + 0.1 * x[0]]);
+    let models = study.models();
+    let hill = detour::Hill::most_promising(&models).unwrap();
+    for detour in [Detour::Gap, Detour::Hill(hill)] {
+        let mut surface =
+            context(&models, &[]).acquisition_on(Some(detour), &mut Rng::seed_from_u64(0));
+        for x in [[0.35, 0.42], [0.05, 0.6], [0.7, 0.7]] {
+            let mut gradient = [0.0; 2];
+            surface.value_and_gradient(&x, &mut gradient);
+            assert_gradient(|x| surface.value_and_gradient(x, &mut [0.0; 2]), &x, &gradient, 0..2);
+        }
+    }
+}
+
+#[test]
 fn scores_agree_with_numerical_integration() {
     let belief = Gaussian { mean: 0.3, sd: 0.7 };
     let mean_of = |f: &dyn Fn(f64) -> f64| {

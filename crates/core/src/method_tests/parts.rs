@@ -22,6 +22,27 @@ fn kernel(best_of: &[&str], plus: &[&str]) -> Value {
     json!({"kernel": {"best_of": best_of, "plus": plus}})
 }
 
+fn adjustments_without(part: &str) -> Value {
+    let all = ["noise_discount", "exploration_margin", "space_filling", "restarts"];
+    json!({"adjustments": Vec::from_iter(all.into_iter().filter(|name| *name != part))})
+}
+
+fn weights_without(part: &str) -> Value {
+    let all = ["optimum_prior", "spacing", "plateaus"];
+    json!({"weights": Vec::from_iter(all.into_iter().filter(|name| *name != part))})
+}
+
+#[test]
+fn the_parts_for_steps_and_for_other_hills_act_on_such_results() {
+    let trace = |strategy: Value, f: fn(f64) -> f64| {
+        Study::new(1, json!({"strategy": strategy})).run(40, 1, |x| vec![f(x[0])])
+    };
+    let steps = |x: f64| -(20.0 * (x - 0.3).abs()).floor();
+    assert_ne!(trace(weights_without("plateaus"), steps), trace(json!({}), steps));
+    let hills = |x: f64| (12.0 * x).sin() - 0.3 * x;
+    assert_ne!(trace(adjustments_without("restarts"), hills), trace(json!({}), hills));
+}
+
 #[test]
 fn leaving_any_part_out_changes_the_suggestions() {
     let (families, terms) =
@@ -35,10 +56,11 @@ fn leaving_any_part_out_changes_the_suggestions() {
     for strategy in kernels.chain([
         json!({"initial_layout": ["centre"]}),
         json!({"initial_layout": ["inset"]}),
-        json!({"adjustments": ["noise_discount"]}),
-        json!({"adjustments": ["exploration_margin"]}),
-        json!({"weights": ["optimum_prior"]}),
-        json!({"weights": ["spacing"]}),
+        adjustments_without("noise_discount"),
+        adjustments_without("exploration_margin"),
+        adjustments_without("space_filling"),
+        weights_without("optimum_prior"),
+        weights_without("spacing"),
         json!({"warp": "none"}),
         json!({"outliers": "keep"}),
     ]) {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::reach::Reach;
 use super::{BaselinePoint, Ensemble, FittedModels, ModelFitter};
 use crate::space::features_of;
-use crate::{History, Problem};
+use crate::{History, Outcome, Problem};
 
 /// What the model expects of a metric without its noise, in the metric's own units.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -19,6 +19,7 @@ pub struct Prediction {
 
 pub struct FantasyModels<'a> {
     pub problem: &'a Problem,
+    pub history: &'a History,
     pub fitted: Arc<FittedModels>,
     /// As in [`FittedModels`], and then with the pending points.
     pub metrics: Vec<Option<Ensemble>>,
@@ -29,13 +30,16 @@ pub struct FantasyModels<'a> {
     forbidden: Vec<Vec<f64>>,
     /// The finished trials in the whole study.
     pub finished: usize,
+    /// Whether a constrained metric has only ever had one value, which breaks its limit.
+    pub has_unmet_constant: bool,
 }
 
 impl<'a> FantasyModels<'a> {
-    pub fn new(problem: &'a Problem, history: &History, fitted: Arc<FittedModels>) -> Self {
+    pub fn new(problem: &'a Problem, history: &'a History, fitted: Arc<FittedModels>) -> Self {
         let forbidden = history.pending().filter(|(_, is_legal)| !is_legal);
-        Self {
+        let mut models = Self {
             problem,
+            history,
             metrics: fitted.metrics.clone(),
             success: fitted.success.clone(),
             baseline: fitted.baseline.clone(),
@@ -43,7 +47,26 @@ impl<'a> FantasyModels<'a> {
             reach: None,
             forbidden: forbidden.map(|(point, _)| features_of(problem.space(), point)).collect(),
             finished: history.finished().len(),
-        }
+            has_unmet_constant: false,
+        };
+        models.has_unmet_constant = problem.limits().iter().any(|limit| {
+            let values = models.measured().map(|(_, values)| values[limit.metric]);
+            let mut values = values.filter(|value| !value.is_nan()).peekable();
+            models.metrics[limit.metric].is_none()
+                && values.peek().is_some()
+                && values.all(|value| !limit.holds(value))
+        });
+        models
+    }
+
+    /// The baseline points that are completed, with their values by metric.
+    pub fn measured(&self) -> impl Iterator<Item = (&BaselinePoint, &'a [f64])> {
+        self.baseline.iter().filter_map(|known| {
+            match &self.history.finished().get(&known.id?)?.outcome {
+                Outcome::Completed { values, .. } => Some((known, &values[..])),
+                _ => None,
+            }
+        })
     }
 
     /// The objectives that have a model.
@@ -58,10 +81,9 @@ impl<'a> FantasyModels<'a> {
 
     /// Whether any model can tell one point from another.
     pub fn is_informed(&self) -> bool {
-        let seeks_feasibility =
-            self.problem.limits().iter().any(|limit| self.metrics[limit.metric].is_some())
-                && self.feasible().next().is_none();
-        !self.objectives().is_empty() || seeks_feasibility
+        let has_modelled_limit =
+            self.problem.limits().iter().any(|limit| self.metrics[limit.metric].is_some());
+        !self.objectives().is_empty() || has_modelled_limit || self.success.is_some()
     }
 
     /// The known points that may be run now, where they really are.
@@ -71,7 +93,7 @@ impl<'a> FantasyModels<'a> {
 
     /// Those of them that meet the outcome constraints.
     pub fn contenders(&self) -> impl Iterator<Item = &BaselinePoint> {
-        self.legal().filter(|known| known.violation == 0.0)
+        self.legal().filter(|known| self.meets_limits(known))
     }
 
     /// The baseline points that the next point competes with.
@@ -81,7 +103,11 @@ impl<'a> FantasyModels<'a> {
     }
 
     pub fn feasible(&self) -> impl Iterator<Item = &BaselinePoint> {
-        self.within_reach().filter(|known| known.violation == 0.0)
+        self.within_reach().filter(|known| self.meets_limits(known))
+    }
+
+    pub fn meets_limits(&self, known: &BaselinePoint) -> bool {
+        known.violation == 0.0 && !self.has_unmet_constant
     }
 
     /// With one objective, the feasible point whose estimate is best.

@@ -8,7 +8,7 @@ use rand::SeedableRng;
 
 use super::map::MapFitter;
 use super::training::{Results, Sample};
-use super::{Ensemble, FitState, groups, mcmc, named, outliers};
+use super::{Ensemble, FitState, groups, infeasible, mcmc, named};
 use crate::gp::{Data, FittedGp, GpPrior, MarginalLikelihood, fit_random_features, fit_sparse};
 use crate::space::squared_distance;
 use crate::strategy::{Inference, ModelKind, Outliers};
@@ -60,7 +60,7 @@ impl<'a> ModelFitter<'a> {
         // A broken limit is never explained away.
         let has_limit = self.problem.limits().iter().any(|limit| limit.metric == metric);
         if self.problem.plan().outliers.value == Outliers::SetAside && !has_limit {
-            return outliers::learn(&self.fitter, results, state);
+            return infeasible::learn(&self.fitter, self.problem.limits(), results, state);
         }
         state.outliers.clear();
         let Sample { ids, data } = results.without(&[])?;

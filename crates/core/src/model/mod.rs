@@ -12,6 +12,7 @@ mod fantasy;
 mod fitted;
 mod fitter;
 mod groups;
+mod infeasible;
 mod map;
 mod mcmc;
 mod named;

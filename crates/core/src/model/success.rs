@@ -5,6 +5,9 @@ use crate::Outcome;
 use crate::gp::{Data, Focus};
 use crate::space::squared_distance;
 
+/// The error of a margin, as a share of it: the edge may lie anywhere between the two trials.
+const EDGE_DOUBT: f64 = 0.4;
+
 /// Each trial's distance from the nearest with the other fate, negative if it failed. Plain ±1 would
 /// jump at the edge of the failing region, where this runs smoothly through zero.
 pub fn success_data(known: &[Known]) -> Option<Data> {
@@ -21,7 +24,6 @@ pub fn success_data(known: &[Known]) -> Option<Data> {
     };
     let margins: Vec<f64> = known.iter().map(margin).collect();
     let features = known.iter().flat_map(|trial| &trial.features).copied().collect();
-    // The edge may lie anywhere between the two trials.
-    let errors: Vec<f64> = margins.iter().map(|margin| 0.4 * margin.abs()).collect();
+    let errors: Vec<f64> = margins.iter().map(|margin| EDGE_DOUBT * margin.abs()).collect();
     Data::new(known[0].features.len(), features, &margins, &errors, Focus::Target(0.0))
 }

@@ -18,6 +18,7 @@ impl<'a> Known<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Measurement<'a> {
     id: u64,
     pub features: &'a [f64],
@@ -26,6 +27,8 @@ pub struct Measurement<'a> {
     /// NaN if unknown.
     error: f64,
     is_stopped: bool,
+    /// All of the trial's values, by metric.
+    pub metrics: &'a [f64],
 }
 
 pub struct Results<'a> {
@@ -44,11 +47,13 @@ pub struct Sample {
 impl<'a> Results<'a> {
     pub fn new(problem: &Problem, known: &'a [Known], curves: &Curves, metric: usize) -> Self {
         let measurement = |Known { id, entry, features }: &'a Known| {
-            let (value, error) = match &entry.outcome {
-                Outcome::Completed { values, stderr } => (values[metric], stderr.get(metric)),
+            let (value, error, metrics) = match &entry.outcome {
+                Outcome::Completed { values, stderr } => {
+                    (values[metric], stderr.get(metric), values)
+                }
                 // With nothing to project it by, an early value must not pass for a final one.
                 Outcome::Stopped { step, values } => {
-                    (values[metric] + curves.remaining((*step)?, metric)?, None)
+                    (values[metric] + curves.remaining((*step)?, metric)?, None, values)
                 }
                 _ => return None,
             };
@@ -58,6 +63,7 @@ impl<'a> Results<'a> {
                 value: problem.sign(metric) * value,
                 error: error.copied().unwrap_or(f64::NAN),
                 is_stopped: matches!(entry.outcome, Outcome::Stopped { .. }),
+                metrics,
             })
         };
         let limit = problem.limits().iter().find(|limit| limit.metric == metric);
@@ -74,6 +80,15 @@ impl<'a> Results<'a> {
 
     pub fn count(&self) -> usize {
         self.measurements.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = u64> {
+        self.measurements.iter().map(|result| result.id)
+    }
+
+    pub fn only(&self, keeps: impl Fn(&Measurement) -> bool) -> Self {
+        let kept = self.measurements.iter().filter(|result| keeps(result));
+        Self { measurements: kept.cloned().collect(), ..*self }
     }
 
     pub fn find(&self, id: u64) -> Option<&Measurement<'a>> {

@@ -38,6 +38,11 @@ pub struct FitState {
     /// The trials that are left out of the model.
     #[serde(rename = "strays", skip_serializing_if = "Vec::is_empty")]
     pub(super) outliers: Vec<u64>,
+    /// The rounds of the model without infeasible trials, and whether that is the one in use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) feasible_only: Option<Box<FitState>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) omits_infeasible: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) notes: Option<StructureState>,
 }

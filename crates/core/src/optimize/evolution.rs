@@ -7,6 +7,8 @@ use crate::numerics::cmaes::{Cmaes, Offspring};
 use crate::numerics::lbfgs::Stop;
 use crate::space::{Ascent, Point, Region, Space, Surface, features_of};
 
+/// How many categories an offspring changes on average. Few, or the numeric steps could not be ranked.
+const MUTATIONS: f64 = 0.2;
 /// The step sizes to begin with, in length scales. Late in a study, peaks are as narrow as the last.
 const FIRST_STEPS: [f64; 4] = [0.25, 0.05, 0.01, 0.002];
 /// Generations for each iteration that a gradient method would be allowed.
@@ -84,7 +86,7 @@ impl Evolution<'_> {
     fn judge(&mut self, generation: &[Offspring], rng: &mut Rng) -> Vec<f64> {
         let (parent, columns) = (features_of(self.space, &self.best.0), self.space.columns());
         let categories = || columns.iter().enumerate().filter(|(_, column)| column.categorical);
-        let mutation = 0.2 / categories().count() as f64;
+        let mutation = MUTATIONS / categories().count() as f64;
         let (mut rows, mut points) = (Vec::new(), Vec::new());
         for (index, offspring) in generation.iter().enumerate() {
             let mut features = parent.clone();

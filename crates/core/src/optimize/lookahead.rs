@@ -21,6 +21,13 @@ const REFINEMENTS: usize = 2;
 const OVERDUE: f64 = 8.0;
 /// How many finalists are taken for their mean, for their promise, and from around the best.
 const EACH_KIND: usize = 16;
+/// The least chance of being feasible at which a point could be the final choice.
+const LIKELY: f64 = 0.5;
+/// A peak is climbed closely, since the gain is a small difference between peaks.
+const PEAK: Stop = Stop { iterations: 20, gradient: 1e-4, gain: 1e-5, first_step: 0.05 };
+/// Points around the best start this many length scales away, and close in to a thirtieth of that.
+const FIRST_NUDGE: f64 = 0.3;
+const NUDGE_DECAY: f64 = 0.8;
 
 pub fn maximize(
     context: &AcquisitionContext,
@@ -112,7 +119,7 @@ impl<'a> Finalists<'a> {
 
     fn feasible(&self, points: Vec<Point>) -> Vec<Point> {
         let chances = self.heights(&points, &mut Sum(self.context.chances()));
-        let likely = points.into_iter().zip(chances).filter(|(_, chance)| chance.exp() >= 0.5);
+        let likely = points.into_iter().zip(chances).filter(|(_, chance)| chance.exp() >= LIKELY);
         likely.map(|(point, _)| point).collect()
     }
 
@@ -127,8 +134,7 @@ impl<'a> Finalists<'a> {
         let heights = self.heights(&self.points, &mut surface);
         let start =
             (0..heights.len()).max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(0);
-        let stop = Stop { iterations: 20, gradient: 1e-4, gain: 1e-5, first_step: 0.05 };
-        let ascent = Ascent { scales: &self.scales, stop };
+        let ascent = Ascent { scales: &self.scales, stop: PEAK };
         let (peak, _) = self.choices.domain.ascend(&self.points[start], &mut surface, &ascent, rng);
         self.points.extend(self.feasible(vec![peak]));
     }
@@ -162,7 +168,7 @@ impl<'a> Finalists<'a> {
         let space = self.choices.space;
         let Some(peak) = self.points.last().map(|peak| features_of(space, peak)) else { return };
         let around = |index: usize| {
-            let size = 0.3 * 0.8f64.powi(index as i32) / (peak.len() as f64).sqrt();
+            let size = FIRST_NUDGE * NUDGE_DECAY.powi(index as i32) / (peak.len() as f64).sqrt();
             let mut moved = peak.clone();
             for k in (0..peak.len()).filter(|&k| !space.columns()[k].categorical) {
                 moved[k] += size * self.scales[k] * rng.sample::<f64, _>(StandardNormal);

@@ -2,6 +2,7 @@
 
 mod choices;
 mod domain;
+mod evidence;
 mod evolution;
 mod lookahead;
 mod multi_start;
@@ -10,7 +11,7 @@ pub use choices::{Choices, LISTED, Taken};
 pub use multi_start::MultiStart;
 
 use crate::Rng;
-use crate::acquisition::AcquisitionContext;
+use crate::acquisition::{AcquisitionContext, Detour};
 use crate::space::Point;
 use crate::strategy::Acquisition;
 
@@ -23,11 +24,13 @@ pub fn maximize(
     rng: &mut Rng,
 ) -> Option<Point> {
     use Acquisition::*;
+    let detour = context.detour();
     let search = match context.plan.acquisition.value {
         Kg => return lookahead::maximize(context, choices, taken, rng),
         // Scores under one drawn function say nothing about the next.
         Thompson => &mut MultiStart::default(),
+        _ if matches!(detour, Some(Detour::Gap | Detour::Hill(_))) => &mut MultiStart::default(),
         Ei | Pi | Ucb | Variance | Ehvi | Parego => search,
     };
-    search.maximize(context.acquisition(rng), context, choices, taken, rng)
+    search.maximize(context.acquisition_on(detour, rng), context, choices, taken, rng)
 }

@@ -13,9 +13,29 @@ pub(crate) fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| ((a - b) * (a - b)).min(1.0)).sum()
 }
 
+/// Features that differ by less than this in every column are the same experiment, for most purposes.
+pub(crate) const SAME_SPOT: f64 = 0.01;
+
+/// Whether every column differs by less than `reach`. Most pairs are ruled out at the first.
+pub(crate) fn is_within(a: &[f64], b: &[f64], reach: f64) -> bool {
+    a.iter().zip(b).all(|(a, b)| (a - b).abs() < reach)
+}
+
+impl Space {
+    /// The column that holds each parameter itself. The others hold descriptors, which follow from it.
+    pub(crate) fn own_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.parameters.iter().map(|parameter| (parameter.column, &self.columns[parameter.column]))
+    }
+
+    /// Those of them that have a rim and an inside.
+    pub(crate) fn interior_columns(&self) -> impl Iterator<Item = usize> {
+        self.own_columns().filter(|(_, column)| column.has_interior()).map(|(k, _)| k)
+    }
+}
+
 impl Column {
     /// Whether it is numeric with enough levels that its ends are extremes, not ordinary choices.
-    pub(crate) fn has_interior(&self) -> bool {
+    fn has_interior(&self) -> bool {
         !self.categorical && self.levels.is_none_or(|levels| levels > 5)
     }
 }

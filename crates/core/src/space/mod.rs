@@ -31,7 +31,7 @@ pub use ascend::{Ascent, Surface};
 use block::Block;
 use clause::Clause;
 pub use design::Design;
-pub(crate) use features::{features_of, squared_distance};
+pub(crate) use features::{SAME_SPOT, features_of, is_within, squared_distance};
 pub use length::LengthUnit;
 use parameter::{MIDDLE, Parameter};
 pub use point::{Point, Settings};

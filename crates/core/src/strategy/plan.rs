@@ -89,7 +89,7 @@ impl Acquisition {
     }
 
     /// Whether it is an expected improvement, which `adjustments` apply to.
-    pub(super) fn is_adjustable(self) -> bool {
+    pub fn is_adjustable(self) -> bool {
         match self {
             Self::Ei | Self::Ehvi | Self::Parego => true,
             Self::Pi | Self::Ucb | Self::Thompson | Self::Kg | Self::Variance => false,

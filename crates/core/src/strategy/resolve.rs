@@ -96,11 +96,15 @@ fn guidance(
     let (adjustments, weights) = (strategy.adjustments.given(), strategy.weights.given());
     let is_adjustable = acquisition.is_adjustable() && strategy.batch.given() != Some(Batch::Qei);
     if is_adjustable && is_auto(&strategy.acquisition) {
-        let leaving = "A result that would add little to a noisy estimate counts for less, and a settled peak is left.";
-        let placing = "Near ties go to points off the rim and near the best, and none goes beside a pending one.";
+        let leaving = "A result that would add little to a noisy estimate counts for less. When the results are flat or a peak is settled, the search looks elsewhere.";
+        let placing = "Near ties go to points off the rim and near the best, and none goes beside a pending one or among equal results.";
         return (
-            choose(adjustments, vec![NoiseDiscount, ExplorationMargin], leaving),
-            choose(weights, vec![OptimumPrior, Spacing], placing),
+            choose(
+                adjustments,
+                vec![NoiseDiscount, ExplorationMargin, SpaceFilling, Restarts],
+                leaving,
+            ),
+            choose(weights, vec![OptimumPrior, Spacing, Plateaus], placing),
         );
     }
     let adjustments = match is_adjustable {

@@ -83,9 +83,9 @@ listable! {
     /// A change to the first points of the design.
     Layout { Centre, Inset }
     /// A change to what counts as an improvement.
-    Adjustment { NoiseDiscount, ExplorationMargin }
+    Adjustment { NoiseDiscount, ExplorationMargin, SpaceFilling, Restarts }
     /// A factor on the acquisition.
-    Weight { OptimumPrior, Spacing }
+    Weight { OptimumPrior, Spacing, Plateaus }
     /// A kernel that competes to explain the results.
     KernelFamily { Matern52, Rbf, ShearedMatern52 }
     /// A kernel that is added to each family, where it suits the space.

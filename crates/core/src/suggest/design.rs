@@ -9,6 +9,8 @@ use crate::strategy::{InitialDesign, Layout, Plan};
 
 /// The share of each range that the first points of an inset design cover.
 const INSET: f64 = 0.7;
+/// Random points in which to look for a free one. Nearly always the first few will do.
+const DRAWS: [usize; 3] = [4, 64, 1024];
 
 impl Choices<'_> {
     /// The design's `index`-th point, or a free one near it. `None` if none is left.
@@ -39,7 +41,7 @@ impl Choices<'_> {
             if wanted.as_ref().is_some_and(|point| self.is_free(point, taken)) {
                 return wanted;
             }
-            for count in [4, 64, 1024] {
+            for count in DRAWS {
                 if let Some(point) = self
                     .domain
                     .sample(rng, count)
@@ -61,10 +63,10 @@ impl Choices<'_> {
     /// The first few points say more about the whole space when they keep off its rim.
     fn drawn_in(&self, point: Point, rng: &mut Rng) -> Option<Point> {
         let mut features = features_of(self.space, &point);
-        for (feature, column) in features.iter_mut().zip(self.space.columns()) {
+        for k in self.space.interior_columns() {
             // An ingredient that is left out stays out.
-            if column.has_interior() && *feature > 0.0 {
-                *feature = 0.5 + INSET * (*feature - 0.5);
+            if features[k] > 0.0 {
+                features[k] = 0.5 + INSET * (features[k] - 0.5);
             }
         }
         self.domain.snap(&features, rng).or(Some(point))

@@ -5,7 +5,7 @@ mod round;
 #[cfg(test)]
 mod tests;
 
-use crate::space::{Point, features_of};
+use crate::space::{Point, SAME_SPOT, features_of, is_within};
 use crate::{Ask, History, Invalid, ModelCache, Prediction, Problem, WarmStart};
 
 /// The circumstances of one call, which may serve several asks.
@@ -68,7 +68,5 @@ pub fn suggest(
 /// Whether two points are so alike that running both at once would waste one.
 pub fn crowds(problem: &Problem, a: &Point, b: &Point) -> bool {
     let space = problem.space();
-    let differences =
-        features_of(space, a).into_iter().zip(features_of(space, b)).map(|(a, b)| (a - b).abs());
-    a == b || differences.fold(0.0, f64::max) < 0.01
+    a == b || is_within(&features_of(space, a), &features_of(space, b), SAME_SPOT)
 }

@@ -1,3 +1,6 @@
+mod elsewhere;
+mod evidence;
+
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use serde_json::json;

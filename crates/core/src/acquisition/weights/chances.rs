@@ -1,7 +1,7 @@
 //! The chances that a trial meets the outcome constraints (Gardner et al., 2014) and does not fail.
 
 use crate::acquisition::pointwise::Pointwise;
-use crate::acquisition::{AcquisitionContext, Terms, scores};
+use crate::acquisition::{AcquisitionContext, Term, Terms, scores};
 use crate::model::{Ensemble, FantasyModels};
 
 /// The power of the chance of success. A failure teaches less than a poor result, so it is worth
@@ -24,13 +24,16 @@ impl<'a> AcquisitionContext<'a> {
     }
 
     pub(super) fn feasibility(&self) -> Terms<'a> {
-        let within = |(ensemble, low, high): (&'a Ensemble, f64, f64)| {
-            Pointwise::boxed(ensemble, |fit| {
-                let (low, high) = (fit.warp.forward(low), fit.warp.forward(high));
-                move |belief| scores::log_within(belief, low, high)
-            })
-        };
-        self.limits().into_iter().map(within).collect()
+        self.limits().into_iter().map(Self::chance_within).collect()
+    }
+
+    pub(in crate::acquisition) fn chance_within(
+        (ensemble, low, high): (&'a Ensemble, f64, f64),
+    ) -> Box<dyn Term + 'a> {
+        Pointwise::boxed(ensemble, |fit| {
+            let (low, high) = (fit.warp.forward(low), fit.warp.forward(high));
+            move |belief| scores::log_within(belief, low, high)
+        })
     }
 
     pub(in crate::acquisition) fn success(&self) -> Terms<'a> {

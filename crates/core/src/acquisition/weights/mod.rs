@@ -1,9 +1,11 @@
 //! The factors that multiply any acquisition. They are put together here and nowhere else.
 
 mod chances;
-mod optimum_prior;
+pub(super) mod optimum_prior;
 mod penalization;
+mod plateaus;
 mod spacing;
+mod walls;
 
 use super::{AcquisitionContext, Gain, Sum};
 use crate::strategy::Weight;
@@ -21,6 +23,7 @@ impl<'a> AcquisitionContext<'a> {
         terms.extend(self.plan.weights.value.iter().filter_map(|weight| match weight {
             Weight::OptimumPrior => optimum_prior::term(self),
             Weight::Spacing => spacing::term(self),
+            Weight::Plateaus => plateaus::term(self),
         }));
         Sum(terms)
     }

@@ -1,21 +1,33 @@
 //! A mild prior on where the optimum lies: off the rim of the space, and not far from the best point.
 //!
 //! A GP is least sure at the rim and would spend most early trials there, though users set bounds
-//! around where they expect the optimum. The term is worth a small factor in expected improvement,
-//! so it settles near ties and gives way to evidence.
+//! around where they expect the optimum. The term is worth a bounded factor in expected improvement,
+//! so it settles near ties, and the search drops it where the evidence is clear.
 
 use crate::acquisition::{AcquisitionContext, Term};
-use crate::model::FantasyModels;
 
-/// What each parameter at a bound costs, in log improvement.
+/// What each parameter at a bound costs, in log improvement: half of its surroundings are outside.
 const RIM: f64 = 0.7;
 /// A Pareto front usually runs out to the rim.
 const RIM_WITH_A_FRONT: f64 = 0.2;
 /// What a squared distance from the best point costs.
 const PULL: f64 = 2.0;
+/// What all of that may add up to, however many parameters there are.
+const MOST: f64 = 8.0;
 
 pub fn term<'a>(context: &AcquisitionContext<'a>) -> Option<Box<dyn Term + 'a>> {
-    Some(Box::new(OptimumPrior::new(context.models)))
+    let models = context.models;
+    Some(Box::new(OptimumPrior {
+        columns: models.problem.space().interior_columns().collect(),
+        rim: if models.objectives().len() > 1 { RIM_WITH_A_FRONT } else { RIM },
+        best: models.incumbent().map(|best| &best.features[..]),
+    }))
+}
+
+/// The cost of one feature's nearness to a bound, and its slope.
+pub fn rim_cost(feature: f64) -> (f64, f64) {
+    let outward = 2.0 * feature - 1.0;
+    (RIM * outward.powi(4), 8.0 * RIM * outward.powi(3))
 }
 
 struct OptimumPrior<'a> {
@@ -24,30 +36,28 @@ struct OptimumPrior<'a> {
     best: Option<&'a [f64]>,
 }
 
-impl<'a> OptimumPrior<'a> {
-    pub fn new(models: &'a FantasyModels) -> Self {
-        let columns = models.problem.space().columns();
-
-        let rim = if models.objectives().len() > 1 { RIM_WITH_A_FRONT } else { RIM };
-        Self {
-            columns: (0..columns.len()).filter(|&k| columns[k].has_interior()).collect(),
-            rim,
-            best: models.incumbent().map(|best| &best.features[..]),
-        }
+impl OptimumPrior<'_> {
+    /// The cost of one column, and its slope.
+    fn cost(&self, features: &[f64], k: usize) -> (f64, f64) {
+        let ((rim, slope), share) = (rim_cost(features[k]), self.rim / RIM);
+        let away = self.best.map_or(0.0, |best| features[k] - best[k]);
+        (share * rim + PULL * away * away, share * slope + 2.0 * PULL * away)
     }
 }
 
 impl Term for OptimumPrior<'_> {
     fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut total = 0.0;
-        for &k in &self.columns {
-            let (outward, away) =
-                (2.0 * features[k] - 1.0, self.best.map_or(0.0, |best| features[k] - best[k]));
-            total -= self.rim * outward.powi(4) + PULL * away * away;
-            if let Some(slope) = gradient.get_mut(k) {
-                *slope -= 8.0 * self.rim * outward.powi(3) + 2.0 * PULL * away;
+        let total: f64 = self.columns.iter().map(|&k| self.cost(features, k).0).sum();
+        let share = (total / MOST).tanh();
+        if !gradient.is_empty() {
+            for &k in &self.columns {
+                gradient[k] -= (1.0 - share * share) * self.cost(features, k).1;
             }
         }
-        total
+        -MOST * share
+    }
+
+    fn is_prior(&self) -> bool {
+        true
     }
 }

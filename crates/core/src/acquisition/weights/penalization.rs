@@ -3,7 +3,7 @@
 use crate::acquisition::{AcquisitionContext, Term};
 use crate::model::Ensemble;
 use crate::numerics::dot;
-use crate::space::squared_distance;
+use crate::space::{SAME_SPOT, squared_distance};
 
 pub fn term<'a>(context: &AcquisitionContext<'a>) -> Option<Box<dyn Term + 'a>> {
     let pending = Some(context.penalized).filter(|pending| !pending.is_empty())?;
@@ -21,7 +21,12 @@ pub struct Penalizers<'a> {
 }
 
 impl<'a> Penalizers<'a> {
+    /// A wider ball would bar much of the space on the word of one slope.
     const WIDEST: f64 = 0.25;
+    /// The slope is probed along this many columns, since each probe costs a prediction.
+    const PROBED: usize = 32;
+    /// Keeps the radius finite where the mean is flat.
+    const LEAST_SLOPE: f64 = 1e-3;
 
     pub fn new(ensemble: &Ensemble, best: f64, pending: &'a [Vec<f64>]) -> Self {
         let member = &ensemble.members[0];
@@ -30,9 +35,10 @@ impl<'a> Penalizers<'a> {
         let ball = |point: &'a Vec<f64>| {
             let belief = predictor.belief(point);
             // L is the steepest slope of the mean at the point and half a length scale around it.
-            let mut steepest: f64 = 1e-3;
-            for (k, step) in
-                (0..point.len().min(32)).flat_map(|k| [(k, -0.5), (k, 0.5)]).chain([(0, 0.0)])
+            let mut steepest: f64 = Self::LEAST_SLOPE;
+            for (k, step) in (0..point.len().min(Self::PROBED))
+                .flat_map(|k| [(k, -0.5), (k, 0.5)])
+                .chain([(0, 0.0)])
             {
                 let (mut probe, mut slope) = (point.clone(), vec![0.0; point.len()]);
                 probe[k] += step * scales[k];
@@ -42,7 +48,8 @@ impl<'a> Penalizers<'a> {
             }
             (
                 &point[..],
-                (((best - belief.mean).abs() + belief.sd) / steepest).clamp(0.01, Self::WIDEST),
+                (((best - belief.mean).abs() + belief.sd) / steepest)
+                    .clamp(SAME_SPOT, Self::WIDEST),
             )
         };
         Self { balls: pending.iter().map(ball).collect() }

@@ -2,66 +2,35 @@
 //!
 //! A model that is sure of its peak sees a gain in running the very same spot twice at once.
 
+use super::walls::Walls;
 use crate::acquisition::{AcquisitionContext, Term};
-use crate::model::{BaselinePoint, FantasyModels};
+use crate::model::BaselinePoint;
 use crate::numerics::sorted;
-use crate::space::squared_distance;
+use crate::space::{SAME_SPOT, is_within, squared_distance};
 
-/// Where the wall starts at most, as a distance between features.
-const RADIUS: f64 = 0.03;
+/// Where the wall starts at most. Its inner half is barred, and so is more than the same spot.
+const RADIUS: f64 = 3.0 * SAME_SPOT;
+/// So high that no gain is worth it.
 const HEIGHT: f64 = 30.0;
-/// This many results near a pending point show that the search has closed in.
+/// This many results within `AROUND` radii of a pending point show that the search has closed in.
 const CROWD: usize = 3;
+const AROUND: f64 = 3.0;
+/// A radius of zero would leave the wall no slope.
+const LEAST_RADIUS: f64 = 1e-9;
 
 pub fn term<'a>(context: &AcquisitionContext<'a>) -> Option<Box<dyn Term + 'a>> {
-    Some(Box::new(Spacing::new(context.models)?))
-}
-
-struct Spacing<'a> {
-    /// Each pending point and its squared radius.
-    balls: Vec<(&'a [f64], f64)>,
-}
-
-impl<'a> Spacing<'a> {
-    /// `None` if nothing is pending.
-    pub fn new(models: &'a FantasyModels) -> Option<Self> {
-        let (finished, pending): (Vec<&BaselinePoint>, Vec<&BaselinePoint>) =
-            models.baseline.iter().partition(|known| known.id.is_some());
-        // Among close results the radius shrinks, or workers would keep each other off the peak.
-        let ball = |point: &&'a BaselinePoint| {
-            let near = finished
-                .iter()
-                .filter(|other| is_within(&other.features, &point.features, 3.0 * RADIUS));
-            let squares =
-                sorted(near.map(|other| squared_distance(&other.features, &point.features) / 9.0));
-            let square = squares.get(CROWD - 1).unwrap_or(&f64::INFINITY);
-            (&point.features[..], square.clamp(1e-18, RADIUS * RADIUS))
-        };
-        (!pending.is_empty()).then(|| Self { balls: pending.iter().map(ball).collect() })
-    }
-}
-
-/// A test of each column, which rules most pairs out at the first.
-fn is_within(a: &[f64], b: &[f64], reach: f64) -> bool {
-    a.iter().zip(b).all(|(a, b)| (a - b).abs() < reach)
-}
-
-impl Term for Spacing<'_> {
-    /// Within half of a radius, no point is taken.
-    fn allows(&self, features: &[f64]) -> bool {
-        self.balls.iter().all(|(centre, square)| squared_distance(features, centre) > square / 4.0)
-    }
-
-    fn add_gradient(&mut self, features: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut total = 0.0;
-        for (centre, square) in self.balls.iter().filter(|ball| is_within(features, ball.0, RADIUS))
-        {
-            let depth = (1.0 - squared_distance(features, centre) / square).max(0.0);
-            total -= HEIGHT * depth * depth;
-            for (slope, (x, p)) in gradient.iter_mut().zip(features.iter().zip(*centre)) {
-                *slope += 4.0 * HEIGHT * depth * (x - p) / square;
-            }
-        }
-        total
-    }
+    let (finished, pending): (Vec<&BaselinePoint>, Vec<&BaselinePoint>) =
+        context.models.baseline.iter().partition(|known| known.id.is_some());
+    pending.first()?;
+    // Among close results the radius shrinks, or workers would keep each other off the peak.
+    let ball = |point: &'a BaselinePoint| {
+        let near = finished
+            .iter()
+            .filter(|other| is_within(&other.features, &point.features, AROUND * RADIUS));
+        let squares = sorted(near.map(|other| squared_distance(&other.features, &point.features)));
+        let radius = squares.get(CROWD - 1).map_or(RADIUS, |square| square.sqrt() / AROUND);
+        (&point.features[..], radius.clamp(LEAST_RADIUS, RADIUS))
+    };
+    let balls = pending.into_iter().map(ball).collect();
+    Some(Box::new(Walls { balls, height: HEIGHT, barred: 0.5 }))
 }
