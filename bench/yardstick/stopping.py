@@ -89,12 +89,13 @@ def main() -> None:
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     add_only(parser)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     problems = chosen(options.suites, options.only)
     options.file.touch()
     done = {(record["problem"], record["seed"]): record for record in read(options.file)}
     outcomes: dict[str, list[Outcome]] = {problem.name: [] for problem in problems}
-    for seed in range(options.seeds):
+    for seed in range(options.first_seed, options.first_seed + options.seeds):
         for problem in problems:
             record = done.get((problem.name, seed))
             if record is None:

@@ -11,11 +11,9 @@ const WORTHWHILE_SHARE: f64 = 0.01;
 const LEAD_SHARE: f64 = 0.01;
 /// A gain of less than this many standard deviations of the noise takes dozens of repeats to show.
 const NOISE_SHARE: f64 = 0.5;
-/// The latest results are this many for each parameter, within these limits: time to try each both ways.
-const LATEST_PER_PARAMETER: usize = 3;
-const LATEST: (usize, usize) = (10, 50);
-/// Gains come ever more seldom, so they are also at least this share of all results.
-const LATEST_SHARE: f64 = 0.25;
+/// The latest results are the later half: where regret falls as 1/n, what is left is what that half gained.
+/// Of more than twice this many they are this many, or a quarter, since an import can make a study old at once.
+const MOST_LATEST: usize = 100;
 
 /// The legal, feasible results of a study that has some.
 pub struct Progress<'a> {
@@ -63,9 +61,8 @@ impl Progress<'_> {
 
     /// What the latest results have added.
     pub fn lately(&self) -> f64 {
-        let (parameters, count) = (self.insight.problem.space().len(), self.utilities.len());
-        let latest = (LATEST_PER_PARAMETER * parameters).clamp(LATEST.0, LATEST.1);
-        self.gain_since(count.saturating_sub(latest.max((LATEST_SHARE * count as f64) as usize)))
+        let count = self.utilities.len();
+        self.gain_since(count - (count / 2).min(MOST_LATEST.max(count / 4)))
     }
 
     fn has_one_objective(&self) -> bool {
