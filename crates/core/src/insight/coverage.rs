@@ -70,8 +70,7 @@ impl Insight<'_> {
         let trials = self.encode(tried.iter().copied().step_by(tried.len().div_ceil(MOST_TRIALS)));
         let (width, mut rng) = (self.width(), self.rng());
         // Descriptors are the model's guess at what is alike, so a category counts by its name alone.
-        let mut columns = Vec::from_iter(0..width);
-        columns.dedup_by_key(|column| self.problem.space().columns()[*column].parameter);
+        let columns: Vec<usize> = self.problem.space().own_columns().map(|(k, _)| k).collect();
         let gaps = probes.chunks(width).take(CENTRES).map(|centre| {
             let columns: Vec<usize> = columns.sample(&mut rng, MOST_PARAMETERS).copied().collect();
             let distance = |row: &[f64]| -> f64 {

@@ -3,7 +3,7 @@
 use super::{Case, ModelWarning, WarningCode};
 use crate::insight::{HeldOut, Insight};
 use crate::numerics::sorted;
-use crate::space::Edge;
+use crate::space::{Edge, is_within};
 use crate::strategy::Acquisition;
 
 /// The latest results that are checked for sitting in one spot.
@@ -11,7 +11,7 @@ const RECENT: usize = 8;
 /// Fewer results before them give no level to have gained on.
 const FEWEST_EARLIER: usize = 3;
 /// Within this share of each range, a trial is no new attempt; within the second, no new place.
-const SAME_SPOT: f64 = 0.02;
+const SAME_ATTEMPT: f64 = 0.02;
 const SAME_PLACE: f64 = 0.05;
 /// A gain counts beyond this many standard deviations of the noise, and a share of the results'
 /// spread if it was made, or of their range if it is only hoped for.
@@ -49,11 +49,7 @@ impl Case<'_> {
         let (earlier, recent) = points.split_at_checked(points.len().checked_sub(RECENT)?)?;
         let spot = insight.encode([insight.point(recent[RECENT - 1].trial)]);
         let is_near = |point: &&HeldOut| {
-            insight
-                .encode([insight.point(point.trial)])
-                .iter()
-                .zip(&spot)
-                .all(|(a, b)| (a - b).abs() < SAME_SPOT)
+            is_within(&insight.encode([insight.point(point.trial)]), &spot, SAME_ATTEMPT)
         };
         let near = recent.iter().filter(is_near).count();
         if near < RECENT - 1 || earlier.len() < FEWEST_EARLIER {
@@ -179,10 +175,7 @@ impl Insight<'_> {
     pub(in crate::insight) fn distinct_spots(&self, points: &[HeldOut]) -> usize {
         let mut spots: Vec<Vec<f64>> = Vec::new();
         for features in points.iter().map(|point| self.encode([self.point(point.trial)])) {
-            if !spots
-                .iter()
-                .any(|spot| spot.iter().zip(&features).all(|(a, b)| (a - b).abs() < SAME_PLACE))
-            {
+            if !spots.iter().any(|spot| is_within(spot, &features, SAME_PLACE)) {
                 spots.push(features);
             }
         }
