@@ -51,7 +51,11 @@ def run(problem: Problem, seed: int) -> Document:
         trials.append({"parameters": step.point, "values": step.told})
         if len(history) % EVERY == 0:
             reply = study.get("advice")
-            advice.append({"after": len(history)} | reply["gain"] | reply["stop"])
+            advice.append(
+                {"after": len(history), "coverage": reply.get("coverage")}
+                | reply["gain"]
+                | reply["stop"]
+            )
     study.delete()
     record = {"problem": problem.name, "seed": seed, "initial": initial}
     return record | {"curve": curve, "advice": advice, "trials": trials}

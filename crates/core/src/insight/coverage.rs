@@ -22,16 +22,16 @@ const MOST_TRIALS: usize = 2000;
 /// and one trial would seem to cover it all. So each gap is measured in at most this many parameters.
 const MOST_PARAMETERS: usize = 6;
 
-/// An objective is a peak on a plain if less than this share of the space lies in the upper half of
-/// its range. That share is a half for a plane, and more for a bowl.
-const PEAK_SHARE: f64 = 0.4;
+/// The share of the space that lies in the upper half of an objective's range tells its shape. It is a
+/// half for a plane, at most the first of these for a peak on a plain, and at least the second for a bowl.
+const PEAK: f64 = 0.4;
+const BOWL: f64 = 0.6;
 /// The ends of that range leave out this share of the space each.
 const EXTREME: f64 = 0.01;
-/// Where the slopes lead from everywhere to the best result, any trial is evidence against a second
-/// optimum, and it is enough that no quarter of the space is empty.
-const GAP_ON_SLOPES: f64 = 0.25;
-/// A plain says nothing of what stands on it. About 120 random trials leave this gap, and show the foot of
-/// a hill a fifth as large as a typical first one.
+/// In a bowl the slopes lead from everywhere to the best result, so any trial is evidence against a
+/// second optimum, and it is enough that no quarter of the space is empty.
+const GAP_IN_A_BOWL: f64 = 0.25;
+/// A plain says nothing of what stands on it. About 120 random trials leave this gap.
 const GAP_ON_A_PLAIN: f64 = 0.02;
 
 /// In shares of the legal space.
@@ -55,9 +55,11 @@ impl Insight<'_> {
         let probes = self.probes();
         let features = self.encode(probes.iter().take(MOST_PROBES));
         let gap = self.gap(&features)?;
-        let mut views = (0..self.problem.objectives().len()).filter_map(|j| self.view(j));
-        let has_plain = views.any(|view| self.is_peak_on_a_plain(&view, &features));
-        Some(Coverage { gap, allowed_gap: if has_plain { GAP_ON_A_PLAIN } else { GAP_ON_SLOPES } })
+        let views = (0..self.problem.objectives().len()).filter_map(|j| self.view(j));
+        let upper = views.map(|view| self.upper_share(&view, &features)).reduce(f64::min);
+        let towards_bowl = ((upper.unwrap_or(PEAK) - PEAK) / (BOWL - PEAK)).clamp(0.0, 1.0);
+        let allowed_gap = GAP_ON_A_PLAIN * (GAP_IN_A_BOWL / GAP_ON_A_PLAIN).powf(towards_bowl);
+        Some(Coverage { gap, allowed_gap })
     }
 
     /// The gap at a place is the share of the probes that lie nearer to it than any trial does.
@@ -82,12 +84,14 @@ impl Insight<'_> {
         Some(quantile(&sorted(gaps), CONFIDENCE).max(1.0) / (probes.len() / width) as f64)
     }
 
-    fn is_peak_on_a_plain(&self, view: &View, probes: &[f64]) -> bool {
+    /// The share of the probes that are predicted to lie in the upper half of the objective's range.
+    fn upper_share(&self, view: &View, probes: &[f64]) -> f64 {
         let objective = &self.problem.objectives()[view.metric];
         let beliefs = view.beliefs(probes, probes.len() / self.width());
         let utilities =
             sorted(beliefs.iter().map(|belief| objective.utility(view.value(belief.mean))));
         let halfway = quantile(&utilities, EXTREME).midpoint(quantile(&utilities, 1.0 - EXTREME));
-        quantile(&utilities, 1.0 - PEAK_SHARE) < halfway
+        utilities.iter().filter(|utility| **utility > halfway).count() as f64
+            / utilities.len() as f64
     }
 }
