@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::stall::is_noise;
+use super::stall::is_noisy_limit;
 use crate::acquisition::weights::optimum_prior::rim_cost;
 use crate::acquisition::{AcquisitionContext, Sum, Term};
 use crate::space::{features_of, squared_distance};
@@ -30,7 +30,8 @@ impl<'a> AcquisitionContext<'a> {
             interior: space.interior_columns().collect(),
         };
         // A model of noise would rule out everywhere, and some places by far more than others.
-        let limits = self.limits().into_iter().filter(|(ensemble, ..)| !is_noise(models, ensemble));
+        let limits =
+            self.limits().into_iter().filter(|(ensemble, ..)| !is_noisy_limit(models, ensemble));
         let mut terms = self.success();
         terms.extend(limits.map(Self::chance_within));
         terms.push(Box::new(gap));

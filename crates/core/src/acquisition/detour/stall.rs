@@ -12,9 +12,11 @@ const NEGLIGIBLE: f64 = 1e-3;
 const LARGEST_CROWD: usize = 24;
 /// So many equal results at the top are a plateau.
 const TIES: usize = 3;
-/// A model that explains less of the variance than this, of results that it has not seen, has found
-/// nothing. Hyperparameters that are fitted to noise explain about as much.
-const LEAST_EXPLAINED: f64 = 0.3;
+/// A model that explains less of the variance than this, of results that it has not seen, has found nothing.
+const LEAST_EXPLAINED: f64 = 0.1;
+/// More is asked of a constrained metric, whose model can rule places out altogether. Hyperparameters
+/// that are fitted to noise may explain this much.
+const LEAST_EXPLAINED_OF_A_LIMIT: f64 = 0.3;
 /// That is judged by at most this many results.
 const MOST_JUDGED: usize = 160;
 /// A result this many interquartile ranges above the median is no noise: 4 standard deviations.
@@ -36,11 +38,11 @@ impl Stall {
         if models.feasible().next().is_none() {
             let mut limited =
                 problem.limits().iter().flat_map(|limit| &models.metrics[limit.metric]);
-            return limited.any(|ensemble| is_noise(models, ensemble)).then_some(Self::Flat);
+            return limited.any(|ensemble| is_noisy_limit(models, ensemble)).then_some(Self::Flat);
         }
         let objectives = &models.metrics[..problem.objectives().len()];
         let is_flat = |model: &&Option<Ensemble>| {
-            model.as_ref().is_none_or(|ensemble| is_noise(models, ensemble))
+            model.as_ref().is_none_or(|ensemble| is_noise(models, ensemble, LEAST_EXPLAINED))
         };
         let is_narrowed = models.is_confined() && !models.has_illegal_leader();
         match objectives.iter().filter(is_flat).count() {
@@ -52,8 +54,12 @@ impl Stall {
     }
 }
 
+pub fn is_noisy_limit(models: &FantasyModels, ensemble: &Ensemble) -> bool {
+    is_noise(models, ensemble, LEAST_EXPLAINED_OF_A_LIMIT)
+}
+
 /// Whether the model predicts each result from the others hardly better than their mean does.
-pub fn is_noise(models: &FantasyModels, ensemble: &Ensemble) -> bool {
+fn is_noise(models: &FantasyModels, ensemble: &Ensemble, least_explained: f64) -> bool {
     let fit = &ensemble.members[0].fit;
     let count = fit.values.len();
     if count < EARLY + models.problem.space().len() {
@@ -66,7 +72,7 @@ pub fn is_noise(models: &FantasyModels, ensemble: &Ensemble) -> bool {
     // No model foresees a first find, which is the very thing to follow up.
     let values = sorted(fit.values.iter().copied());
     let [low, median, high] = [0.25, 0.5, 0.75].map(|share| quantile(&values, share));
-    error > (1.0 - LEAST_EXPLAINED) * variance
+    error > (1.0 - least_explained) * variance
         && values[count - 1] - median <= STANDS_OUT * (high - low)
 }
 
