@@ -57,7 +57,11 @@ impl Insight<'_> {
         let gap = self.gap(&features)?;
         let views = (0..self.problem.objectives().len()).filter_map(|j| self.view(j));
         let upper = views.map(|view| self.upper_share(&view, &features)).reduce(f64::min);
-        let towards_bowl = ((upper.unwrap_or(PEAK) - PEAK) / (BOWL - PEAK)).clamp(0.0, 1.0);
+        let towards_bowl = match upper.unwrap_or(0.0) - PEAK {
+            // Objectives that trade off are often plain slopes, which count as bowls.
+            above if above > 0.0 && self.problem.objectives().len() > 1 => 1.0,
+            above => (above / (BOWL - PEAK)).clamp(0.0, 1.0),
+        };
         let allowed_gap = GAP_ON_A_PLAIN * (GAP_IN_A_BOWL / GAP_ON_A_PLAIN).powf(towards_bowl);
         Some(Coverage { gap, allowed_gap })
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::{Case, ModelWarning, WarningCode};
-use crate::insight::rounded;
+use crate::insight::{HeldOut, rounded};
 use crate::space::{Column, LengthUnit, Point};
 use crate::{History, Outcome};
 
@@ -26,6 +26,8 @@ const DECISIVE: f64 = 8.0;
 const MATERIAL: f64 = 0.25;
 /// A miss counts as at most this many standard deviations, so that no single result decides.
 const WORST_MISS: f64 = 4.0;
+/// Errors below this share of the results' spread are all alike, or a crowd of near repeats would decide.
+const NEGLIGIBLE: f64 = 0.01;
 
 /// A numeric parameter on a linear scale.
 #[derive(Clone, Copy)]
@@ -112,9 +114,11 @@ impl Case<'_> {
         let refitted = self.insight.refit(&history);
         let Some(view) = refitted.view(metric) else { return BTreeMap::new() };
         let held_out = refitted.leave_one_out(&view, |_| true).points.into_iter();
-        held_out
-            .map(|it| (it.trial, it.sd.ln() + 0.5 * it.z.abs().min(WORST_MISS).powi(2)))
-            .collect()
+        let loss = |HeldOut { trial, sd, z, .. }| {
+            let widened = sd.hypot(NEGLIGIBLE * self.spread());
+            (trial, widened.ln() + 0.5 * (z * sd / widened).abs().min(WORST_MISS).powi(2))
+        };
+        held_out.map(loss).collect()
     }
 
     fn respaced(&self, point: &Point, axes: &[Axis]) -> Option<Point> {

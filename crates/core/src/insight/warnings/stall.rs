@@ -119,6 +119,11 @@ impl Case<'_> {
                 .filter(|&&id| space.edge(insight.point(id), parameter) == Some(edge))
                 .count()
                 >= RECENT - 2;
+            // Of near ties on the bound, name the one that `best` does.
+            let measured_best = insight.history.best_first().next();
+            let id = measured_best
+                .filter(|&id| space.edge(insight.point(id), parameter) == Some(edge))
+                .unwrap_or(id);
             self.rises_outwards(&best.features, index, end, edge, is_crowded)
                 .then(|| self.bound_warning(parameter, id, edge))
         };

@@ -35,6 +35,8 @@ const POORLY_PREDICTED: f64 = 2.5;
 const LEFT_BY_CORRECTION: f64 = 0.25;
 /// Some power of ten fits any value roughly, so only a fit within this share of the value is evidence.
 const CLOSE: f64 = 0.15;
+/// Another result is as far out if it misses the same expectation by this share as much.
+const COMPANY: f64 = 0.5;
 
 // Misses, in ranges of the other results. A heavy tail looks like a slip, so of each pair the
 // second, for a printed number, is larger.
@@ -183,7 +185,14 @@ impl Insight<'_> {
         let is_explained = meant.is_some_and(|meant| {
             let Interval([low, high]) = view.interval(belief, view.fitted_reach);
             let is_sharp = high - low < meant.abs();
-            let is_close = (meant - expected).abs() < CLOSE * meant.abs();
+            // A second printed result that far out shows a heavy tail.
+            let is_company = |(id, other): (u64, f64)| {
+                id != trial && (other - expected) / (value - expected) > COMPANY
+            };
+            let is_tail = !is_typed
+                && !(least..=most).contains(&value)
+                && self.results(metric).any(is_company);
+            let is_close = !is_tail && (meant - expected).abs() < CLOSE * meant.abs();
             let middle_half = quantile(&values, 0.75) - quantile(&values, 0.25);
             let is_material = miss > middle_half.max(MATERIAL * range)
                 || (surprise(value) > IMPOSSIBLE && miss > NOTICEABLE * range);
