@@ -51,7 +51,8 @@ impl Case<'_> {
     pub fn log_scales(&self) -> Vec<ModelWarning> {
         let is_objective = self.view.metric < self.insight.problem.objectives().len();
         let axes = self.crowded_axes();
-        if !is_objective || axes.is_empty() || self.count() < FEWEST_RESULTS {
+        let is_exact = 1.0 - self.report.leave_one_out.r2 < NEGLIGIBLE * NEGLIGIBLE;
+        if !is_objective || is_exact || axes.is_empty() || self.count() < FEWEST_RESULTS {
             return Vec::new();
         }
         let (mut respaced, mut losses) = (Vec::new(), self.losses(&[]));
