@@ -24,6 +24,7 @@ x-replica: &replica
     postgres:
       condition: service_healthy
   read_only: true
+  tmpfs: [/tmp] # Large CSV exports wait there.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   stop_grace_period: 35s

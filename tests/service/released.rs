@@ -33,9 +33,10 @@ fn install(database: &Database) -> Value {
 fn assert_holds(now: &Value, then: &Value, path: &str) {
     match then {
         Value::Object(fields) => {
-            fields
-                .iter()
-                .for_each(|(name, then)| assert_holds(&now[name], then, &format!("{path}.{name}")));
+            // `remaining` is an estimate, which is made afresh from the curves that are compared here.
+            for (name, then) in fields.iter().filter(|(name, _)| *name != "remaining") {
+                assert_holds(&now[name], then, &format!("{path}.{name}"));
+            }
         }
         Value::Array(items) => {
             assert_eq!(list(now).len(), items.len(), "{path}");

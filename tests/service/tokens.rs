@@ -47,7 +47,8 @@ fn each_role_may_do_what_it_should(database: &Database) {
             "POST" if !path.ends_with("/import") => 1,
             _ => 2,
         };
-        let body = if path == "/v1/studies" { Study::definition(json!({})) } else { json!({}) };
+        let defines = matches!(path.as_str(), "/v1/studies" | "/v1/dry-runs");
+        let body = if defines { Study::definition(json!({})) } else { json!({}) };
         let send = |client: &Client| client.send(&method, &path, body.to_string());
         let anonymous = send(&server);
         anonymous.refused(401, "unauthorized", "Bearer");
