@@ -2,7 +2,31 @@
 
 use crate::harness::*;
 
-on_both_databases!(a_range_is_kept_and_edited, a_result_outside_its_range_is_stored_with_a_warning);
+on_both_databases!(
+    a_range_is_kept_and_edited,
+    a_result_outside_its_range_is_stored_with_a_warning,
+    predictions_keep_to_the_range,
+);
+
+fn predictions_keep_to_the_range(database: &Database) {
+    let server = database.serve();
+    let study = server.create(json!({}));
+    // A straight line, which reaches zero just past the last result.
+    for x in [0.0, 0.1, 0.2, 0.3, 0.4] {
+        study.post("/observe", json!({"parameters": {"x": x}, "value": 0.45 - x})).ok();
+    }
+    let loss = || {
+        let reply = study.post("/predict", json!({"points": [{"x": 0.6}]})).ok();
+        let loss = &reply["predictions"][0]["loss"];
+        [&loss["mean"], &loss["interval"][0], &loss["mean_interval"][0]]
+            .map(|v| v.as_f64().unwrap())
+    };
+    assert!(loss().iter().all(|value| *value < 0.0));
+    study.patch("", json!({"metrics": [{"name": "loss", "min": 0}]})).ok();
+    assert!(loss().iter().all(|value| (0.0..0.05).contains(value)));
+    let suggested = study.post("/suggest", json!({})).ok();
+    assert!(suggested["trials"][0]["prediction"]["loss"]["mean"].as_f64().unwrap() >= 0.0);
+}
 
 fn a_range_is_kept_and_edited(database: &Database) {
     let server = database.serve();

@@ -122,7 +122,15 @@ impl Study {
     }
 
     pub fn recommended(&self) -> Vec<(u64, Vec<Option<crate::Prediction>>)> {
-        crate::insight::recommend(&self.models(), &self.history)
+        let issued = self.history.len() as u64;
+        crate::insight::Insight::new(
+            &self.problem,
+            &self.history,
+            &self.warm_start,
+            &Default::default(),
+            issued,
+        )
+        .recommend()
     }
 
     pub fn models(&self) -> FantasyModels<'_> {

@@ -1,7 +1,9 @@
 //! The results that one GP is fitted to, scaled and made safe for it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
+use super::winsorize::Winsorizer;
 use crate::numerics::{quantile, sorted};
 
 /// Where a metric's values matter most.
@@ -26,6 +28,8 @@ pub struct Data {
     pub errors: Vec<f64>,
     pub top: f64,
     pub range: f64,
+    /// What the values have been through. `top` and `range` are of its results.
+    pub(super) winsorizer: Winsorizer,
     /// The least and greatest bend of the output warp.
     pub bends: (f64, f64),
 }
@@ -46,7 +50,8 @@ impl Data {
             Focus::Best => largest(&values),
             Focus::Limit(pivot) | Focus::Target(pivot) => pivot,
         };
-        winsorize(&mut values, pivot);
+        let winsorizer = Winsorizer::new(&values, pivot);
+        values.iter_mut().for_each(|value| *value = winsorizer.compress(*value));
         let top = largest(&values);
         let range = values.iter().map(|value| top - value).fold(0.0, f64::max);
         if range < f64::MIN_POSITIVE {
@@ -60,8 +65,12 @@ impl Data {
                 .map_or(0.0, |error| (error / range).min(1e3))
         };
         let errors = (0..gaps.len()).map(error).collect();
-        let bends = bend_limits(&gaps, focus);
-        Some(Self { width, features, gaps, errors, top, range, bends })
+        let bends = match focus {
+            // A bend would squeeze the absurd values back to within the noise of the limit.
+            Focus::Limit(_) if winsorizer.acts() => (0.0, 0.0),
+            _ => bend_limits(&gaps, focus),
+        };
+        Some(Self { width, features, gaps, errors, top, range, winsorizer, bends })
     }
 
     pub fn count(&self) -> usize {
@@ -70,6 +79,18 @@ impl Data {
 
     pub fn row(&self, index: usize) -> &[f64] {
         &self.features[index * self.width..][..self.width]
+    }
+
+    /// For each result, the first at the same point, and how many are there.
+    pub fn replicates(&self) -> Vec<(usize, usize)> {
+        let mut firsts = HashMap::with_capacity(self.count());
+        let bits: Vec<u64> = self.features.iter().map(|feature| feature.to_bits()).collect();
+        let rows = bits.chunks(self.width).enumerate();
+        let firsts: Vec<usize> =
+            rows.map(|(row, point)| *firsts.entry(point).or_insert(row)).collect();
+        let mut counts = vec![0; self.count()];
+        firsts.iter().for_each(|&first| counts[first] += 1);
+        firsts.into_iter().map(|first| (first, counts[first])).collect()
     }
 
     /// At most `most` results, evenly through the study.
@@ -91,27 +112,6 @@ impl Data {
     }
 }
 
-/// Pulls in values that lie absurdly further from the pivot than all the rest, such as a penalty of
-/// 1e50, which would leave the others no resolution. The order of the values is kept.
-fn winsorize(values: &mut [f64], pivot: f64) {
-    const ABSURD: f64 = 1e3;
-    const KEPT: f64 = 3.0;
-    let mut distances = sorted(values.iter().map(|value| (value - pivot).abs()));
-    distances.dedup();
-    let first = (distances.len() * 3 / 4).max(2);
-    let Some(jump) = (first..distances.len()).find(|&i| distances[i] > ABSURD * distances[i - 1])
-    else {
-        return;
-    };
-    let sane = distances[jump - 1];
-    for value in values.iter_mut().filter(|value| (**value - pivot).abs() > sane) {
-        let beyond =
-            distances[jump..].partition_point(|&distance| distance < (*value - pivot).abs());
-        *value = pivot
-            + (*value - pivot).signum() * sane * (KEPT + beyond as f64 / distances.len() as f64);
-    }
-}
-
 /// The likelihood grows without end as the warp's pole nears a result, so the pole is kept away by
 /// a share of a typical gap. For an objective that is the upper quartile, since a converging search
 /// piles up tiny gaps.
@@ -130,21 +130,6 @@ fn bend_limits(gaps: &[f64], focus: Focus) -> (f64, f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn absurd_values_are_pulled_in_and_keep_their_order() {
-        let mut values = [-1.0, -1.5, -1.2, -2.0, -1.1, -1.7, -1e50, -1e300];
-        winsorize(&mut values, -1.0);
-        assert_eq!(values[..6], [-1.0, -1.5, -1.2, -2.0, -1.1, -1.7]);
-        assert!(-2.0 > values[6] && values[6] > values[7] && values[7] > -6.0, "{values:?}");
-    }
-
-    #[test]
-    fn a_winsorized_value_stays_on_its_side_of_a_limit() {
-        let mut values = [100.0, 101.0, 100.5, -1e12];
-        winsorize(&mut values, 0.0);
-        assert!((-400.0..0.0).contains(&values[3]), "{values:?}");
-    }
 
     #[test]
     fn equal_values_teach_nothing() {

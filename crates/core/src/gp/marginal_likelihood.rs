@@ -24,6 +24,7 @@ pub(super) const JITTER: f64 = 1e-11;
 #[derive(Clone)]
 pub struct FittedGp {
     pub posterior: Posterior,
+    pub data: Arc<Data>,
     pub warp: OutcomeTransform,
     /// The results on the model's scale.
     pub values: Vec<f64>,
@@ -103,6 +104,12 @@ impl<'a> MarginalLikelihood<'a> {
         value
     }
 
+    /// As [`Self::log_likelihood`], at half the cost.
+    pub fn value(&mut self, theta: &[f64]) -> f64 {
+        let warped = OutcomeTransform::apply(self.data, theta[GpPrior::BEND]);
+        self.solve(theta, &warped, false).unwrap_or(f64::NEG_INFINITY)
+    }
+
     /// Conditions on the data, with more noise than `theta` has if K cannot be factored otherwise.
     pub fn into_fit(mut self, theta: &[f64]) -> Option<FittedGp> {
         let mut theta = theta.to_vec();
@@ -127,6 +134,7 @@ impl<'a> MarginalLikelihood<'a> {
         );
         Some(FittedGp {
             posterior,
+            data: Arc::new(self.data.clone()),
             warp: warped.warp,
             values: warped.values,
             fitted,

@@ -22,9 +22,11 @@ mod outcome_transform;
 mod points;
 mod posterior;
 mod prior;
+mod reporting;
 mod sparse;
 #[cfg(test)]
 pub(crate) mod tests;
+mod winsorize;
 
 pub use data::{Data, Focus};
 pub use fourier::fit_random_features;
@@ -35,4 +37,5 @@ pub use network::Network;
 pub use outcome_transform::OutcomeTransform;
 pub use posterior::{Gaussian, Joint, Path, Posterior, Predictor};
 pub use prior::{GpPrior, Hyperparameter, Hyperprior};
-pub use sparse::fit_sparse;
+pub use reporting::Extent;
+pub use sparse::{MOST_INDUCING, fit_sparse};

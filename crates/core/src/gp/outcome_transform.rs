@@ -6,13 +6,15 @@
 //! zero changes nothing, and a negative bend squeezes a few peaks above a plain. Beyond the range
 //! of the results the warp goes on as a straight line.
 
-use super::{Data, Gaussian};
-use crate::numerics::{mean, normal::QUADRATURE};
+use super::Data;
+use super::winsorize::Winsorizer;
+use crate::numerics::mean;
 
 #[derive(Debug, Clone, Copy)]
 pub struct OutcomeTransform {
-    top: f64,
-    range: f64,
+    pub(super) winsorizer: Winsorizer,
+    pub(super) top: f64,
+    pub(super) range: f64,
     t: f64,
     centre: f64,
     spread: f64,
@@ -67,7 +69,14 @@ impl OutcomeTransform {
             known_noise[i] = (data.errors[i] * squeeze / spread).powi(2);
             known_noise_by_bend[i] = 2.0 * known_noise[i] * log_slope_by_bend;
         }
-        let warp = Self { top: data.top, range: data.range, t, centre, spread };
+        let warp = Self {
+            winsorizer: data.winsorizer,
+            top: data.top,
+            range: data.range,
+            t,
+            centre,
+            spread,
+        };
         Warped {
             warp,
             values,
@@ -81,13 +90,31 @@ impl OutcomeTransform {
 
     /// A value on the model's scale.
     pub fn forward(&self, value: f64) -> f64 {
-        let gap = (self.top - value) / self.range;
+        self.of_gap((self.top - self.winsorizer.compress(value)) / self.range)
+    }
+
+    pub(super) fn of_gap(&self, gap: f64) -> f64 {
         let inside = gap.clamp(0.0, 1.0);
         let bent =
             -inside * log_ratio(self.t * inside).0 - (gap - inside) / (1.0 + self.t * inside);
         (bent - self.centre) / self.spread
     }
 
+    /// As [`Self::inverse`], but a long tail goes on growing beyond the worst result.
+    pub(super) fn inverse_with_tail(&self, z: f64) -> f64 {
+        let depth = -(z * self.spread + self.centre);
+        if self.t <= 0.0 || depth <= log_ratio(self.t).0 {
+            return self.inverse(z);
+        }
+        self.top - self.range * (self.t * depth).exp_m1() / self.t
+    }
+
+    /// Takes the result of [`Self::inverse`] the rest of the way.
+    pub fn unwinsorize(&self, value: f64) -> f64 {
+        self.winsorizer.restore(value)
+    }
+
+    /// The value at `z`. Absurd values stay pulled in, so that they cannot swamp a search.
     pub fn inverse(&self, z: f64) -> f64 {
         let depth = -(z * self.spread + self.centre);
         let inside = depth.clamp(0.0, log_ratio(self.t).0);
@@ -100,19 +127,6 @@ impl OutcomeTransform {
         self.range
             * self.spread
             * (1.0 + self.t * ((self.top - value) / self.range).clamp(0.0, 1.0))
-    }
-
-    /// The mean and standard deviation, on the values' own scale, of a belief on the model's scale.
-    pub fn moments(&self, belief: Gaussian) -> Gaussian {
-        let middle = self.inverse(belief.mean);
-        // In units of the range, since the square of a huge value would overflow.
-        let offsets = QUADRATURE.map(|(z, weight)| {
-            ((self.inverse(belief.mean + z * belief.sd) - middle) / self.range, weight)
-        });
-        let shift: f64 = offsets.iter().map(|(offset, weight)| offset * weight).sum();
-        let variance: f64 =
-            offsets.iter().map(|(offset, weight)| (offset - shift).powi(2) * weight).sum();
-        Gaussian { mean: middle + shift * self.range, sd: variance.sqrt() * self.range }
     }
 }
 
@@ -151,15 +165,5 @@ mod tests {
         let Warped { warp, log_jacobian, .. } = warped(3.0);
         let direct: f64 = VALUES.iter().map(|&value| (43.0 / warp.stretch(value)).ln()).sum();
         assert!((log_jacobian - direct).abs() < 1e-10);
-    }
-
-    #[test]
-    fn moments_are_exact_without_a_bend() {
-        let warp = warped(0.0).warp;
-        let moments = warp.moments(Gaussian { mean: warp.forward(2.0), sd: 0.5 });
-        assert!(
-            (moments.mean - 2.0).abs() < 1e-9
-                && (moments.sd - 0.5 * warp.stretch(0.0)).abs() < 1e-9
-        );
     }
 }

@@ -79,6 +79,10 @@ impl Posterior {
         self.weights[GpPrior::NOISE]
     }
 
+    pub fn is_summary(&self) -> bool {
+        self.summary.is_some()
+    }
+
     pub fn theta(&self) -> &[f64] {
         &self.theta
     }

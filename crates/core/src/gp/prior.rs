@@ -61,6 +61,10 @@ impl GpPrior {
     /// The index in θ of the output warp's bend.
     pub const BEND: usize = 1;
 
+    pub fn is_noiseless(&self) -> bool {
+        self.hypers[Self::NOISE].lower == self.hypers[Self::NOISE].upper
+    }
+
     pub fn start(&self) -> Vec<f64> {
         self.hypers.iter().map(|hyper| hyper.start).collect()
     }

@@ -13,7 +13,7 @@ use crate::numerics::cholesky::InverseCholesky;
 use crate::numerics::simd::padded;
 use crate::numerics::vectors::add_scaled;
 
-const INDUCING: usize = 384;
+pub const MOST_INDUCING: usize = 384;
 /// This many of the best results and of the latest come first: the search needs them exactly.
 const FAVOURED: usize = 48;
 /// The others are chosen among this many.
@@ -25,11 +25,12 @@ const REDUNDANT: f64 = 1e-8;
 pub fn fit_sparse(
     sampled: &FittedGp,
     data: &Data,
+    inducing: usize,
     out_of_time: &dyn Fn() -> bool,
 ) -> Option<FittedGp> {
     let (model, theta) =
         (Arc::clone(sampled.posterior.model()), sampled.posterior.theta().to_vec());
-    let (points, factor) = induce(&model, &theta, data);
+    let (points, factor) = induce(&model, &theta, data, inducing);
     let support = InducingPoints { model, theta, points, factor: Some(factor), least_noise: 1e-8 };
     support.fit(sampled, data, out_of_time)
 }
@@ -40,14 +41,16 @@ fn candidates(data: &Data) -> Vec<usize> {
     let mut best: Vec<usize> = (0..n).collect();
     best.sort_by(|&a, &b| data.gaps[a].total_cmp(&data.gaps[b]));
     let latest = (0..n).rev().take(FAVOURED);
-    let cover = (0..n).step_by(n.div_ceil(CANDIDATES * 3 / 4));
+    let replicates = data.replicates();
+    let distinct: Vec<usize> = (0..n).filter(|&row| replicates[row].0 == row).collect();
+    let cover = distinct.iter().copied().step_by(distinct.len().div_ceil(CANDIDATES * 3 / 4));
     let runners_up = best.iter().copied().take(CANDIDATES / 4).skip(FAVOURED);
     best.iter().copied().take(FAVOURED).chain(latest).chain(runners_up).chain(cover).collect()
 }
 
 /// A pivoted Cholesky factorisation: after the favoured ones, each inducing point is the candidate
 /// that those before it explain least. Returns them with the inverse factor of their kernel matrix.
-fn induce(model: &GpPrior, theta: &[f64], data: &Data) -> (Points, InverseCholesky) {
+fn induce(model: &GpPrior, theta: &[f64], data: &Data, count: usize) -> (Points, InverseCholesky) {
     let (rows, width) = (candidates(data), model.latent_width(data.width));
     let weights: Vec<f64> = theta.iter().map(|log| log.exp()).collect();
     let (mut latents, mut pool) = (vec![0.0; rows.len() * width], Points::zeros(rows.len(), width));
@@ -61,7 +64,7 @@ fn induce(model: &GpPrior, theta: &[f64], data: &Data) -> (Points, InverseCholes
     let mut tape = vec![0.0; model.kernel.slots() * block.len];
     let (mut points, mut factor) = (Points::zeros(0, width), InverseCholesky::zeros(0));
     let mut columns: Vec<Vec<f64>> = Vec::new();
-    while columns.len() < INDUCING {
+    while columns.len() < count {
         let useful = || (0..rows.len()).filter(|&i| unexplained[i] > REDUNDANT * priors[i]);
         let least_explained = |among: usize| {
             let among = useful().take_while(|&i| i < among);

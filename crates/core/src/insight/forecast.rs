@@ -3,7 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Insight, Interval};
+use super::doubt::Doubt;
+use super::{Insight, Interval, View};
 use crate::Limit;
 use crate::acquisition::{AcquisitionContext, Scalarized};
 use crate::gp::Gaussian;
@@ -51,31 +52,42 @@ impl Insight<'_> {
             success: None,
         };
         let mut forecasts = vec![blank; points.len()];
+        for view in (0..self.problem.metrics().len()).filter_map(|metric| self.view(metric)) {
+            let doubt = Doubt::new(&view);
+            for (points, forecasts) in points.chunks(CHUNK).zip(forecasts.chunks_mut(CHUNK)) {
+                self.add_metric(&view, &doubt, &self.encode(points), forecasts);
+            }
+        }
         for (points, forecasts) in points.chunks(CHUNK).zip(forecasts.chunks_mut(CHUNK)) {
-            let features = self.encode(points);
-            (0..self.problem.metrics().len())
-                .for_each(|metric| self.add_metric(metric, &features, forecasts));
-            self.add_success(&features, forecasts);
+            self.add_success(&self.encode(points), forecasts);
         }
         forecasts
     }
 
-    fn add_metric(&self, metric: usize, features: &[f64], forecasts: &mut [Forecast]) {
-        let Some(view) = self.view(metric) else { return };
-        let limit = self.problem.limits().iter().find(|limit| limit.metric == metric);
+    fn add_metric(&self, view: &View, doubt: &Doubt, features: &[f64], forecasts: &mut [Forecast]) {
+        let limit = self.problem.limits().iter().find(|limit| limit.metric == view.metric);
         let members = view.by_member(features, forecasts.len());
-        for (row, forecast) in forecasts.iter_mut().enumerate() {
-            let belief = view.pool(|member| members[member][row]);
-            let Gaussian { mean, sd } = view.moments(|member| members[member][row]);
-            let measurement = view.with_noise(belief);
-            forecast.metrics[metric] = (mean.is_finite() && sd.is_finite()).then(|| Expectation {
-                mean,
-                sd,
-                interval: view.interval(measurement, view.reach),
-                mean_interval: view.interval(belief, view.reach),
-            });
+        let beliefs: Vec<Gaussian> =
+            (0..forecasts.len()).map(|row| view.pool(|member| members[member][row])).collect();
+        let detail = (doubt.detail * view.noise).sqrt();
+        let others = doubt.alternatives(features, &beliefs);
+        for (row, (forecast, &belief)) in forecasts.iter_mut().zip(&beliefs).enumerate() {
+            let with_detail = |Gaussian { mean, sd }| Gaussian { mean, sd: sd.hypot(detail) };
+            let mean = view.moments(|member| members[member][row]).mean;
+            let mut sd = view.moments(|member| with_detail(members[member][row])).sd;
+            let mut exact = view.interval(with_detail(belief), view.reach);
+            if let Some(others) = &others {
+                // That account is at the edge of what is likely, and so is its distance from this one.
+                let other = view.moments(|_| others[row]);
+                sd = sd.max(other.sd.hypot(0.5 * (other.mean - mean)));
+                exact = exact.hull(view.interval(others[row], view.reach));
+            }
+            let measured = view.interval(view.with_noise(belief), view.reach).hull(exact);
+            let expectation = Expectation { mean, sd, interval: measured, mean_interval: exact };
+            forecast.metrics[view.metric] =
+                (mean.is_finite() && sd.is_finite()).then_some(expectation);
             if let (Some(limit), Some(chance)) = (limit, &mut forecast.feasibility) {
-                *chance *= view.chance_within(measurement, limit.low, limit.high);
+                *chance *= view.chance_within(view.with_noise(belief), limit.low, limit.high);
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod advice;
 mod coverage;
+mod doubt;
 mod forecast;
 mod gain;
 mod hyperparameters;
@@ -26,7 +27,7 @@ pub use advice::{Advice, Gain, StopAdvice, StopCause};
 pub use coverage::Coverage;
 pub use forecast::{Expectation, Forecast};
 pub use hyperparameters::{Hyperparameters, LengthScale};
-pub(crate) use recommend::recommend;
+use recommend::recommend;
 pub use settings::{Setting, SettingsInForce};
 pub use validation::{HeldOut, LeaveOneOut};
 use view::View;
@@ -71,6 +72,10 @@ pub struct Report {
 pub struct Interval(pub [f64; 2]);
 
 impl Interval {
+    fn hull(self, other: Self) -> Self {
+        Self([self.0[0].min(other.0[0]), self.0[1].max(other.0[1])])
+    }
+
     pub fn contains(&self, value: f64) -> bool {
         (self.0[0]..=self.0[1]).contains(&value)
     }
@@ -111,7 +116,15 @@ impl<'a> Insight<'a> {
 
     /// The trials that the models trust most, each with its predictions by metric.
     pub fn recommend(&self) -> Vec<(u64, Vec<Option<Prediction>>)> {
-        recommend(&self.models, self.history)
+        let ids = recommend(&self.models, self.history);
+        let points: Vec<_> =
+            ids.iter().map(|id| Point::clone(&self.history.finished()[id].point)).collect();
+        let brief = |Expectation { mean, sd, .. }| Prediction { mean, sd };
+        let predictions = self
+            .predict(&points)
+            .into_iter()
+            .map(|forecast| forecast.metrics.into_iter().map(|metric| metric.map(brief)).collect());
+        ids.into_iter().zip(predictions).collect()
     }
 
     pub fn report(&self) -> Report {

@@ -8,13 +8,10 @@ const RECOMMENDED: usize = 3;
 
 /// The legal, feasible, completed trials whose predictions are best, the best first, or the Pareto set
 /// of the predictions. Predictions pool neighbours and repeats, so one lucky result does not win.
-pub(crate) fn recommend(
-    models: &FantasyModels,
-    history: &History,
-) -> Vec<(u64, Vec<Option<Prediction>>)> {
+pub(super) fn recommend(models: &FantasyModels, history: &History) -> Vec<u64> {
     let problem = models.problem;
     if models.objectives().is_empty() {
-        return best(problem, history).ids.into_iter().map(|id| (id, Vec::new())).collect();
+        return best(problem, history).ids;
     }
     let mut seen = std::collections::HashSet::new();
     let mut baseline: Vec<_> = (models.baseline.iter())
@@ -48,5 +45,5 @@ pub(crate) fn recommend(
             baseline.iter().map(|(_, known)| known.utilities.clone()).collect();
         baseline = pareto::front(&utilities).into_iter().map(|i| baseline[i]).collect();
     }
-    baseline.into_iter().map(|(id, known)| (id, models.predict(&known.features))).collect()
+    baseline.into_iter().map(|(id, _)| id).collect()
 }

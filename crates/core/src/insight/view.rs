@@ -3,7 +3,7 @@
 //! Members of an ensemble each have their own warp. Their beliefs are pooled on the first one's scale.
 
 use super::Interval;
-use crate::gp::{FittedGp, Gaussian, GpPrior, OutcomeTransform};
+use crate::gp::{Extent, FittedGp, Gaussian, GpPrior, OutcomeTransform};
 use crate::model::{Ensemble, FantasyModels};
 use crate::numerics::normal::cdf;
 
@@ -19,6 +19,7 @@ pub struct View<'a> {
     /// The same for a new result.
     pub reach: f64,
     sign: f64,
+    extent: Extent,
 }
 
 /// Student's 97.5 % quantile, by its expansion in 1/ν. Within 1 % from three degrees of freedom on.
@@ -50,6 +51,7 @@ impl<'a> View<'a> {
             fitted_reach,
             reach: fitted_reach * (1.0 + (2.0 * estimated / count).min(1.0)).sqrt(),
             sign: models.problem.sign(metric),
+            extent: models.problem.signed_range(metric),
         })
     }
 
@@ -66,9 +68,10 @@ impl<'a> View<'a> {
         self.warp().forward(self.sign * value)
     }
 
-    /// From the model's scale to the user's units.
+    /// From the model's scale to the user's units, with absurd values still pulled in.
     pub fn value(&self, z: f64) -> f64 {
-        (self.sign * self.warp().inverse(z)).clamp(f64::MIN, f64::MAX)
+        let (least, most) = self.extent;
+        (self.sign * self.warp().inverse(z).clamp(least, most)).clamp(f64::MIN, f64::MAX)
     }
 
     /// The user's units in one unit of the model's scale, at `value`.
@@ -108,8 +111,9 @@ impl<'a> View<'a> {
     /// The mean and standard deviation in the user's units, from each member's belief.
     pub fn moments(&self, belief_of: impl Fn(usize) -> Gaussian) -> Gaussian {
         let members = self.ensemble.members.iter().enumerate();
-        let moments: Vec<Gaussian> =
-            members.map(|(index, member)| member.fit.warp.moments(belief_of(index))).collect();
+        let moments: Vec<Gaussian> = members
+            .map(|(index, member)| member.fit.warp.moments(belief_of(index), self.extent))
+            .collect();
         let Gaussian { mean, sd } = Gaussian::pooled(moments.into_iter());
         Gaussian { mean: self.sign * mean, sd }
     }
@@ -125,16 +129,21 @@ impl<'a> View<'a> {
         Gaussian { mean, sd: (sd * sd + self.noise).sqrt() }
     }
 
-    /// The warp is monotonic, so it carries quantiles over exactly.
-    pub fn interval(&self, Gaussian { mean, sd }: Gaussian, reach: f64) -> Interval {
-        let [a, b] = [-reach, reach].map(|z| self.value(mean + z * sd));
+    pub fn interval(&self, belief: Gaussian, reach: f64) -> Interval {
+        let ends = self.warp().interval(belief, reach, self.extent);
+        let [a, b] = ends.map(|end| (self.sign * end).clamp(f64::MIN, f64::MAX));
         Interval([a.min(b), a.max(b)])
     }
 
     /// The chance of a value between `low` and `high`, which are in the user's units and may be infinite.
     pub fn chance_within(&self, Gaussian { mean, sd }: Gaussian, low: f64, high: f64) -> f64 {
         let sd = sd * self.reach / student_quantile(f64::INFINITY);
-        let [a, b] = [low, high].map(|end| cdf((self.scaled(end) - mean) / sd));
+        let below = |end: f64| match self.sign * end {
+            end if end <= self.extent.0 => 0.0,
+            end if end >= self.extent.1 => 1.0,
+            _ => cdf((self.scaled(end) - mean) / sd),
+        };
+        let [a, b] = [low, high].map(below);
         (a - b).abs()
     }
 }

@@ -147,7 +147,7 @@ fn grid() -> Vec<Vec<f64>> {
 
 #[test]
 fn the_knowledge_gradient_agrees_with_brute_force() {
-    let study = study(json!({}));
+    let study = study(json!({"strategy": {"acquisition": "kg"}}));
     let models = study.models();
     let (context, fit) = (context(&models, &[]), fit(&models, 0));
     for x in [[0.22, 0.03], [0.7, 0.6], [0.4, 0.3]] {

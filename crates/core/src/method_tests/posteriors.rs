@@ -68,7 +68,7 @@ fn sampled(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
 }
 
 fn sparse(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {
-    fit_sparse(&sampled(model, theta, data), data, &|| false).unwrap()
+    fit_sparse(&sampled(model, theta, data), data, crate::gp::MOST_INDUCING, &|| false).unwrap()
 }
 
 fn random_features(model: &Arc<GpPrior>, theta: &[f64], data: &Data) -> FittedGp {

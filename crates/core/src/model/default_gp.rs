@@ -26,6 +26,14 @@ const UNRELATED: Hyperparameter = Hyperparameter::fixed(4.0);
 pub struct Family {
     pub model: GpPrior,
     pub handicap: f64,
+    /// The index in θ of the ripples' variance.
+    pub ripples: Option<usize>,
+}
+
+impl From<GpPrior> for Family {
+    fn from(model: GpPrior) -> Self {
+        Self { model, handicap: 0.0, ripples: None }
+    }
 }
 
 /// The plainest first. Later ones only add to its hyperparameters.
@@ -34,7 +42,7 @@ pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
     let KernelPlan::BestOf { best_of, plus } = &plan.kernel.value else {
         let mut builder = Builder::new(space, plan);
         let kernel = builder.spelt_out(&plan.kernel.value);
-        return vec![Family { model: builder.finish(kernel, None), handicap: 0.0 }];
+        return vec![builder.finish(kernel, None).into()];
     };
     let numeric: Vec<usize> =
         (0..space.columns().len()).filter(|&k| !space.columns()[k].categorical).collect();
@@ -52,19 +60,28 @@ pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
         };
         let mut builder = Builder::new(space, plan);
         let mut parts = vec![builder.stationary(shape, |_| true, true)];
+        let mut ripple_variance = None;
         for term in plus {
+            let first = builder.hypers.len();
             parts.extend(match term {
                 KernelTerm::Quadratic => quadratic(&mut builder, &numeric),
                 KernelTerm::Ripples if has_room_for_ripples => ripples(&mut builder, numeric.len()),
                 KernelTerm::Ripples => Vec::new(),
                 KernelTerm::MainEffects => main_effects(&mut builder),
             });
+            if *term == KernelTerm::Ripples && builder.hypers.len() > first {
+                ripple_variance = Some(first);
+            }
         }
         let map = is_sheared.then(|| shear(&mut builder, &numeric));
         // Half a nat for each pair of columns, as in Akaike's criterion.
         let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
         let handicap = if is_sheared { 1.0 + 0.5 * pairs } else { 0.0 };
-        Some(Family { model: builder.finish(Kernel::Sum(parts), map), handicap })
+        Some(Family {
+            model: builder.finish(Kernel::Sum(parts), map),
+            handicap,
+            ripples: ripple_variance,
+        })
     };
     best_of.iter().filter_map(family).collect()
 }

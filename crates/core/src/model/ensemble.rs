@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::gp::{FittedGp, Gaussian, Posterior};
+use crate::gp::{Extent, FittedGp, Gaussian, Posterior};
 
 /// A lie that the model had to fit exactly would throw it into wild swings.
 const LEAST_NOISE_OF_A_LIE: f64 = 1e-2;
@@ -49,10 +49,22 @@ impl Ensemble {
         self.average(|member| member.fit.warp.inverse(member.fit.fitted[row]))
     }
 
+    /// The same at any point.
+    pub fn estimate(&self, features: &[f64]) -> f64 {
+        self.average(|member| {
+            member.fit.warp.inverse(member.fit.posterior.predictor().mean(features))
+        })
+    }
+
+    /// Whether a few points stand for many more results.
+    pub fn is_summary(&self) -> bool {
+        self.members[0].fit.posterior.is_summary()
+    }
+
     /// The belief on the values' own scale, from real results alone.
-    pub fn predict(&self, features: &[f64]) -> Gaussian {
+    pub fn predict(&self, features: &[f64], extent: Extent) -> Gaussian {
         let moments = |member: &Member| {
-            member.fit.warp.moments(member.fit.posterior.predictor().belief(features))
+            member.fit.warp.moments(member.fit.posterior.predictor().belief(features), extent)
         };
         Gaussian::pooled(self.members.iter().map(moments).collect::<Vec<_>>().iter().copied())
     }

@@ -130,14 +130,14 @@ impl<'a> FantasyModels<'a> {
             success.doubt(&features);
         }
         let is_legal = !self.forbidden.contains(&features);
-        let known = self.fitted.baseline_point(problem, features, &estimated, &estimated);
+        let known = self.fitted.baseline_point(problem, features, &estimated, &[]);
         self.baseline.push(BaselinePoint { is_legal, ..known });
     }
 
     /// By metric, from real results alone.
     pub fn predict(&self, features: &[f64]) -> Vec<Option<Prediction>> {
         let predict = |(metric, ensemble): (usize, &Option<Ensemble>)| {
-            let belief = ensemble.as_ref()?.predict(features);
+            let belief = ensemble.as_ref()?.predict(features, self.problem.signed_range(metric));
             let prediction =
                 Prediction { mean: self.problem.sign(metric) * belief.mean, sd: belief.sd };
             (belief.mean.is_finite() && belief.sd.is_finite()).then_some(prediction)

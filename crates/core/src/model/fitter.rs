@@ -9,7 +9,9 @@ use rand::SeedableRng;
 use super::map::MapFitter;
 use super::training::{Results, Sample};
 use super::{Ensemble, FitState, groups, infeasible, mcmc, named};
-use crate::gp::{Data, FittedGp, GpPrior, MarginalLikelihood, fit_random_features, fit_sparse};
+use crate::gp::{
+    Data, FittedGp, GpPrior, MOST_INDUCING, MarginalLikelihood, fit_random_features, fit_sparse,
+};
 use crate::space::squared_distance;
 use crate::strategy::{Inference, ModelKind, Outliers};
 use crate::{Problem, Rng};
@@ -18,6 +20,8 @@ use crate::{Problem, Rng};
 const LARGE_SAMPLE: usize = 448;
 /// The same where each step is dearer, or steps are many.
 const SMALL_SAMPLE: usize = 224;
+/// Results times the square of the inducing points, in the default's model of all results: some 30 ms.
+const SUMMARY_WORK: usize = 200_000_000;
 /// The members of a sampled model hold at most about this many entries of M between them.
 const MOST_ENTRIES: usize = 1 << 25;
 
@@ -45,7 +49,7 @@ impl<'a> ModelFitter<'a> {
     ) -> Self {
         let mut fitter = MapFitter::new(problem, trials);
         if problem.plan().model.value.summarizes() {
-            fitter.least_fitted = LARGE_SAMPLE;
+            fitter = fitter.learning_from(LARGE_SAMPLE);
         }
         Self { problem, fitter, out_of_time }
     }
@@ -65,6 +69,24 @@ impl<'a> ModelFitter<'a> {
         state.outliers.clear();
         let Sample { ids, data } = results.without(&[])?;
         Some((ids, self.learn(&data, state)?))
+    }
+
+    /// A model of all these results but the outliers, whose hyperparameters are learned from a sample
+    /// that their values did not choose. `None` if time runs out.
+    pub(super) fn learn_unbiased(
+        &self,
+        results: &Results,
+        state: &mut FitState,
+    ) -> Option<(Vec<u64>, Ensemble)> {
+        let limits = if state.omits_infeasible { self.problem.limits() } else { &[] };
+        let kept =
+            results.only(|result| !limits.iter().any(|limit| infeasible::breaks(result, limit)));
+        let Sample { ids, data } = kept.without(&state.outliers)?;
+        let fitter = self.fitter.learning_from(SMALL_SAMPLE);
+        let sampled = fitter
+            .fit(&near_and_far(&data, SMALL_SAMPLE), state.unbiased.get_or_insert_default())?;
+        let inducing = (SUMMARY_WORK / data.count()).isqrt().min(MOST_INDUCING);
+        Some((ids, Ensemble::new(vec![fit_sparse(&sampled, &data, inducing, self.out_of_time)?])))
     }
 
     /// `None` if no usable model is found, or if time runs out before all results are summed up.
@@ -127,9 +149,9 @@ impl<'a> ModelFitter<'a> {
     }
 
     fn summarize(&self, data: &Data, state: &mut FitState) -> Option<Vec<FittedGp>> {
-        let sampled = self.fitter.fit(&near_and_far(data), state)?;
+        let sampled = self.fitter.fit(&near_and_far(data, LARGE_SAMPLE), state)?;
         let fit = if self.problem.plan().model.value == ModelKind::Sparse {
-            fit_sparse(&sampled, data, self.out_of_time)
+            fit_sparse(&sampled, data, MOST_INDUCING, self.out_of_time)
         } else {
             // Features that change with the data keep one draw's blind spots from lasting.
             let mut rng = self.context(data, fingerprint(data), true).rng;
@@ -141,18 +163,16 @@ impl<'a> ModelFitter<'a> {
 
 /// Half of a large sample from all over the study, and half from around its best result. The first
 /// half alone would be too thin to show the fine detail that all the results can resolve.
-fn near_and_far(data: &Data) -> Cow<'_, Data> {
-    let (n, half) = (data.count(), LARGE_SAMPLE / 2);
+fn near_and_far(data: &Data, size: usize) -> Cow<'_, Data> {
+    let (n, half) = (data.count(), size / 2);
     let best = (0..n).min_by(|&a, &b| data.gaps[a].total_cmp(&data.gaps[b]));
-    let Some(best) = best.filter(|_| n > LARGE_SAMPLE) else { return Cow::Borrowed(data) };
+    let Some(best) = best.filter(|_| n > size) else { return Cow::Borrowed(data) };
     let mut distances: Vec<f64> =
         (0..n).map(|i| squared_distance(data.row(i), data.row(best))).collect();
     (0..half).for_each(|i| distances[i * n / half] = -1.0);
     let mut rows = Vec::from_iter(0..n);
-    rows.select_nth_unstable_by_key(LARGE_SAMPLE, |&i| {
-        (distances[i] >= 0.0, distances[i].to_bits(), i)
-    });
-    rows.truncate(LARGE_SAMPLE);
+    rows.select_nth_unstable_by_key(size, |&i| (distances[i] >= 0.0, distances[i].to_bits(), i));
+    rows.truncate(size);
     rows.sort_unstable();
     Cow::Owned(data.subset(&rows))
 }

@@ -52,7 +52,7 @@ pub fn learn(
     better.or(Some(all))
 }
 
-fn breaks(result: &Measurement, limit: &Limit) -> bool {
+pub fn breaks(result: &Measurement, limit: &Limit) -> bool {
     let value = result.metrics[limit.metric];
     !value.is_nan() && !limit.holds(value)
 }

@@ -14,6 +14,7 @@ use super::named::families;
 use super::warm_start::{pack, unpack};
 use crate::gp::{Data, FittedGp, GpPrior, MarginalLikelihood};
 use crate::numerics::lbfgs::Stop;
+use crate::numerics::log_add;
 use crate::strategy::Inference;
 use crate::{Problem, Rng};
 
@@ -23,31 +24,46 @@ const MOST_FITTED: usize = 128;
 const FIRST_STEPS: usize = 40;
 const LEADER_STEPS: usize = 6;
 const CHALLENGER_STEPS: usize = 16;
+/// In nats. Odds of 20 to 1 are strong evidence on Kass and Raftery's scale.
+const EVIDENCE_FOR_RIPPLES: f64 = 3.0;
+/// Noise lifts 1 result in 4,000 by this many standard deviations. More is a find, to be followed up.
+const LUCKIEST: f64 = 3.5;
+/// Ripples whose log variance is this far below the noise's change too little to be worth a second fit.
+const SLIGHT: f64 = 2.0;
 
+#[derive(Clone)]
 pub struct MapFitter {
     models: Vec<Arc<GpPrior>>,
     handicaps: Vec<f64>,
+    /// The index in θ of the ripples' variance, where they compete with learned noise.
+    ripples: Option<usize>,
     with_prior: bool,
     seed: u64,
     /// The finished trials in the whole study.
     trials: usize,
     /// Hyperparameters are learned from at least this many results, if there are as many.
-    pub(super) least_fitted: usize,
+    least_fitted: usize,
 }
 
 impl MapFitter {
     pub fn new(problem: &Problem, trials: usize) -> Self {
         let families = families(problem, trials);
+        let ripples = families[0].ripples.filter(|_| !problem.plan().is_deterministic());
         let (models, handicaps) =
             families.into_iter().map(|family| (Arc::new(family.model), family.handicap)).unzip();
         Self {
             models,
             handicaps,
+            ripples,
             with_prior: problem.plan().inference.value != Inference::Mle,
             seed: problem.seed,
             trials,
             least_fitted: 0,
         }
+    }
+
+    pub fn learning_from(&self, least_fitted: usize) -> Self {
+        Self { least_fitted, ..self.clone() }
     }
 
     /// `None` if not even the prior's hyperparameters give a usable model.
@@ -84,15 +100,48 @@ impl MapFitter {
     }
 
     fn settle(&self, data: &Data, state: &mut FitState) -> Option<FittedGp> {
-        let fit = self.condition(data, state)?;
+        let mut fit = self.condition(data, state)?;
+        while let Some((noisier, raised)) = self.with_more_noise(data, state)
+            && noisier.log_likelihood > fit.log_likelihood
+        {
+            (fit, *state) = (noisier, raised);
+        }
         (state.trials, state.fitness) =
             (self.trials, (1e3 * fit.log_likelihood / data.count() as f64) as i64);
         Some(fit)
     }
 
+    /// A thinned sample has few close pairs, and so shows too little of the noise. All the results
+    /// get to raise it.
+    fn with_more_noise(&self, data: &Data, state: &FitState) -> Option<(FittedGp, FitState)> {
+        let (mut raised, mut theta) = (state.clone(), unpack(&state.thetas[state.leader]));
+        let noise = &self.models[state.leader].hypers[GpPrior::NOISE];
+        theta[GpPrior::NOISE] = (theta[GpPrior::NOISE] + 1.0).max(noise.start);
+        if data.count() <= self.most_fitted(data) || theta[GpPrior::NOISE] > noise.upper {
+            return None;
+        }
+        raised.thetas[state.leader] = pack(&theta);
+        Some((self.condition(data, &raised)?, raised))
+    }
+
     fn condition(&self, data: &Data, state: &FitState) -> Option<FittedGp> {
-        MarginalLikelihood::new(&self.models[state.leader], data)
-            .into_fit(&unpack(&state.thetas[state.leader]))
+        let (model, theta) = (&self.models[state.leader], unpack(&state.thetas[state.leader]));
+        let fit = MarginalLikelihood::new(model, data).into_fit(&theta)?;
+        let rivals_noise = |&ripples: &usize| theta[ripples] > theta[GpPrior::NOISE] - SLIGHT;
+        let Some(ripples) = self.ripples.filter(rivals_noise) else {
+            return Some(fit);
+        };
+        // Ripples that are shorter than the distances between results are noise by another name, and
+        // would make each lucky result a peak. So they must explain the results clearly better than noise.
+        let mut plain = theta.clone();
+        plain[GpPrior::NOISE] = log_add(theta[GpPrior::NOISE], theta[ripples]);
+        plain[ripples] = model.hypers[ripples].lower;
+        let plain = MarginalLikelihood::new(model, data).into_fit(&plain).filter(|plain| {
+            let residuals = plain.values.iter().zip(&plain.fitted).map(|(value, fit)| value - fit);
+            plain.log_likelihood + EVIDENCE_FOR_RIPPLES > fit.log_likelihood
+                && residuals.fold(0.0, f64::max) < LUCKIEST * plain.noise.sqrt()
+        });
+        Some(plain.unwrap_or(fit))
     }
 
     /// The last round's model, if few results have come since and they are no surprise to it.
@@ -108,8 +157,12 @@ impl MapFitter {
     }
 
     /// Hyperparameters settle long before the posterior does, and each step costs n³.
+    fn most_fitted(&self, data: &Data) -> usize {
+        self.least_fitted.max(MOST_FITTED + data.width)
+    }
+
     fn thinned<'a>(&self, data: &'a Data) -> Cow<'a, Data> {
-        data.thinned(self.least_fitted.max(MOST_FITTED + data.width))
+        data.thinned(self.most_fitted(data))
     }
 
     /// A better θ for a family, after its score.

@@ -28,7 +28,7 @@ pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
             return families;
         }
     };
-    vec![Family { model, handicap: 0.0 }]
+    vec![model.into()]
 }
 
 fn shape(plan: &Plan) -> Shape {

@@ -7,6 +7,7 @@
 
 use super::map::MapFitter;
 use super::training::{Results, Sample};
+use super::warm_start::unpack;
 use super::{Ensemble, FitState};
 use crate::gp::FittedGp;
 use crate::numerics::normal::LN_SQRT_2PI;
@@ -118,7 +119,8 @@ impl OutlierTest<'_> {
 
     /// Of all the results in their own units, so that accounts can be compared.
     fn log_probability(&self, Account { state, sample, fit }: &Account) -> f64 {
-        let theta = fit.posterior.theta();
+        // As learned, before any ripples were counted as noise.
+        let theta = &unpack(&state.thetas[state.leader]);
         fit.log_likelihood - sample.ids.len() as f64 * sample.data.range.ln()
             + fit.posterior.model().log_prior(theta, &mut vec![0.0; theta.len()])
             - state.outliers.len() as f64 * (ODDS + self.log_range)

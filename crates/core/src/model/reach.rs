@@ -53,7 +53,7 @@ impl FantasyModels<'_> {
                 None => f64::NAN,
             });
             let estimated: Vec<f64> = estimates.collect();
-            let moved = self.fitted.baseline_point(self.problem, features, &estimated, &estimated);
+            let moved = self.fitted.baseline_point(self.problem, features, &estimated, &[]);
             reach.baseline.push(BaselinePoint { id: known.id, ..moved });
         }
         reach.moved = self.baseline.len();

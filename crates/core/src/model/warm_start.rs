@@ -45,6 +45,9 @@ pub struct FitState {
     pub(super) omits_infeasible: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) notes: Option<StructureState>,
+    /// The rounds of the model of all results, where a selection would be biased.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) unbiased: Option<Box<FitState>>,
 }
 
 impl FitState {

@@ -203,6 +203,12 @@ impl Problem {
         (known && self.is_feasible(values)).then(|| utilities.collect())
     }
 
+    /// [`Self::range`] as the models see it.
+    pub(crate) fn signed_range(&self, metric: usize) -> (f64, f64) {
+        let (min, max) = self.range(metric);
+        if self.sign(metric) < 0.0 { (-max, -min) } else { (min, max) }
+    }
+
     /// Models see a metric times this, so that larger is better wherever a direction is.
     pub(crate) fn sign(&self, metric: usize) -> f64 {
         if self.objectives.get(metric).is_some_and(|objective| objective.goal == Goal::Minimize) {

@@ -101,7 +101,7 @@ impl InducingPoints {
         let (n, m, warp) = (data.count(), self.points.count(), sampled.warp);
         let results = || data.gaps.iter().map(|gap| data.top - gap * data.range);
         let slopes = || results().map(|result| data.range / warp.stretch(result));
-        let values: Vec<f64> = results().map(|result| warp.forward(result)).collect();
+        let values: Vec<f64> = data.gaps.iter().map(|gap| warp.of_gap(*gap)).collect();
         let stated: Vec<f64> =
             slopes().zip(&data.errors).map(|(slope, error)| (slope * error).powi(2)).collect();
         let mut theta = self.theta.clone();
@@ -144,11 +144,17 @@ impl InducingPoints {
             vec![0.0; m],
         );
         let log_likelihood = solution.log_likelihood + slopes().map(f64::ln).sum::<f64>();
-        let (original, data) = (Arc::clone(sampled.posterior.model()), data.clone());
-        let summary =
-            Summary { original, support: self, data, values: values.clone(), sums, solution };
+        let (original, data) = (Arc::clone(sampled.posterior.model()), Arc::new(data.clone()));
+        let summary = Summary {
+            original,
+            support: self,
+            data: data.clone(),
+            values: values.clone(),
+            sums,
+            solution,
+        };
         posterior.summary = Some(Arc::new(summary));
-        Some(FittedGp { posterior, warp, values, fitted, noise, log_likelihood })
+        Some(FittedGp { posterior, data, warp, values, fitted, noise, log_likelihood })
     }
 }
 
@@ -181,13 +187,15 @@ impl Sums {
         let m = support.points.count();
         let (mut gram, mut leftovers) = (Mat::zeros(m, m), [[0.0; 2]; 2]);
         let mut totals = [vec![0.0; padded(m)], vec![0.0; padded(m)]];
+        let replicates = data.replicates();
         for rows in blocks(data.count()) {
             if out_of_time() {
                 return None;
             }
             let (mut columns, left_out) = support.interpolate(data, rows.clone());
             for (j, row) in rows.enumerate() {
-                noise[row] += left_out[j];
+                // Replicates share what is left out, so it does not average away among them.
+                noise[row] += left_out[j] * replicates[row].1 as f64;
                 let (column, weight) = (columns.col_as_slice_mut(j), noise[row].sqrt().recip());
                 column.iter_mut().for_each(|entry| *entry *= weight);
                 let pair = [values[row] * weight, weight];
@@ -256,7 +264,7 @@ impl Solution {
 pub(super) struct Summary {
     pub original: Arc<GpPrior>,
     support: InducingPoints,
-    data: Data,
+    data: Arc<Data>,
     values: Vec<f64>,
     sums: Sums,
     solution: Solution,

@@ -1,5 +1,6 @@
 //! Seeded checks of the promises that the diagnostics make. Each prints its figures.
 
+mod honesty;
 mod predictions;
 mod stopping;
 mod warnings;

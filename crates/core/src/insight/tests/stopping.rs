@@ -136,14 +136,15 @@ fn the_expected_gain_of_the_last_trial_is_its_expected_improvement() {
     let mut study = Study::new(1, json!({"budget": 7}));
     study.fill(6, |x| vec![(7.0 * x[0]).sin()]);
     let (insight, points) = (insight(&study), sample(&study, 500));
-    let best =
-        study.models().baseline.iter().map(|known| known.utilities[0]).fold(f64::MIN, f64::max);
-    let improvement = |forecast: &crate::insight::Forecast| {
-        let estimate = forecast.metrics[0].unwrap();
+    let models = study.models();
+    let best = models.baseline.iter().map(|known| known.utilities[0]).fold(f64::MIN, f64::max);
+    let improvement = |point: &crate::Point| {
+        let features = crate::space::features_of(study.problem.space(), point);
+        let estimate = models.predict(&features)[0].unwrap();
         estimate.sd
             * crate::numerics::normal::log_excess((estimate.mean - best) / estimate.sd).0.exp()
     };
-    let most = insight.predict(&points).iter().map(improvement).fold(0.0, f64::max);
+    let most = points.iter().map(improvement).fold(0.0, f64::max);
     let gain = insight.advise(None, false).gain;
     assert!(
         gain.horizon == 1 && (0.6..1.5).contains(&(gain.expected.unwrap() / most)),
