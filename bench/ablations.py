@@ -40,7 +40,9 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     files = [FOLDER / f"{name}.jsonl" for name in STRATEGIES]
     for file, strategy in zip(files, STRATEGIES.values(), strict=True):
-        subprocess.run([*BENCH, "run", file, "--strategy", json.dumps(strategy), *sys.argv[1:]], check=True)
+        subprocess.run(
+            [*BENCH, "run", file, "--strategy", json.dumps(strategy), *sys.argv[1:]], check=True
+        )
     subprocess.run([*BENCH, "compare", *files], check=True)
 
 

@@ -1,4 +1,4 @@
-"""Runs each named method on the kind of problem that it is for, beside the default and random search.
+"""Runs each named method on its kind of problem, beside the default and random search.
 
 Usage: python3 bench/methods.py URL [SEEDS] [PATTERN]
 Prints the geometric mean of the true loss at the answer; the least possible loss is 0.
@@ -81,7 +81,7 @@ RACES: dict[str, tuple[Task, list[Json]]] = {
 
 
 def regret(url: str, task: Task, strategy: Json, seed: int) -> float:
-    """The true loss of the best trial, or of the recommended one where a model can see through noise."""
+    """The true loss of the best trial, or under noise of the recommended one."""
     server = http.client.HTTPConnection(urllib.parse.urlsplit(url).netloc)
     name, draw = uuid.uuid4().hex, random.Random(seed)
     names = [f"x{i}" for i in range(task.width)]
@@ -98,11 +98,22 @@ def regret(url: str, task: Task, strategy: Json, seed: int) -> float:
     def measure(trial: Json) -> float:
         return loss(trial) + draw.gauss(0, task.noise)
 
-    definition = {"parameters": floats(task.width), "objectives": [{"name": "y", "goal": "minimize"}]}
+    definition = {
+        "parameters": floats(task.width),
+        "objectives": [{"name": "y", "goal": "minimize"}],
+    }
     budget = task.rounds * task.batch
-    call("POST", "", definition | {"name": name, "strategy": strategy, "seed": seed, "budget": budget})
+    call(
+        "POST",
+        "",
+        definition | {"name": name, "strategy": strategy, "seed": seed, "budget": budget},
+    )
     past = [{"parameters": {axis: draw.random() for axis in names}} for _ in range(task.loaded)]
-    call("POST", f"/{name}/observe", {"observations": [row | {"value": measure(row)} for row in past]})
+    call(
+        "POST",
+        f"/{name}/observe",
+        {"observations": [row | {"value": measure(row)} for row in past]},
+    )
     for _ in range(task.rounds):
         trials = call("POST", f"/{name}/suggest", {"count": task.batch})["trials"]
         told = [{"trial": trial["id"], "value": measure(trial)} for trial in trials]

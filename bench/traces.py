@@ -1,6 +1,6 @@
-"""Prints a digest of all that seeded studies suggest and predict, to show that a refactoring changes nothing.
+"""Prints digests of what seeded studies suggest and predict, which a refactoring must keep.
 
-Usage: python3 bench/traces.py URL > before.txt, then the same with the new build, and compare the files.
+Usage: python3 bench/traces.py URL > before.txt, then the same with the new build, and compare.
 Digests depend on the processor, so both must come from one machine.
 """
 
@@ -31,7 +31,10 @@ MIXED = [
 STRATEGIES: list[Json] = [
     *({"acquisition": name} for name in ("ei", "pi", "ucb", "thompson", "kg", "variance")),
     *({"batch": name} for name in ("qei", "constant_liar", "local_penalization")),
-    *({"model": name} for name in ("exact", "sparse", "random_features", "additive", "deep_kernel")),
+    *(
+        {"model": name}
+        for name in ("exact", "sparse", "random_features", "additive", "deep_kernel")
+    ),
     {"inference": "mcmc"},
     {"inference": "mle", "noise": "none", "kernel": "rbf", "initial_design": "latin_hypercube"},
     {"optimizer": "cmaes", "xi": 0.1},
@@ -82,7 +85,9 @@ def trace(connection: http.client.HTTPConnection, fields: Json, ask: Json, past:
     for _ in range(ROUNDS):
         call("POST", f"/{name}/observe", {"observations": told})
         trials = call("POST", f"/{name}/suggest", {"count": 3} | ask)["trials"]
-        told = [{"trial": trial["id"], **result(trial["parameters"], trial["id"])} for trial in trials]
+        told = [
+            {"trial": trial["id"], **result(trial["parameters"], trial["id"])} for trial in trials
+        ]
         asked += trials
     reads = [
         call("POST", f"/{name}/predict", {"points": [trial["parameters"] for trial in asked]}),

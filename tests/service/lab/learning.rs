@@ -78,9 +78,12 @@ fn solvents_come_and_go(database: &Database) {
     };
     study.optimise(10, loss);
     let mut running = worksheet(&study, json!({"fixed": {"solvent": "benzene"}}));
-    let before = study.trials();
+    let mut before = study.trials();
 
     study.patch("", json!({"parameters": parameters(json!(["water", "toluene"]))})).ok();
+    for trial in &mut before {
+        trial["legal"] = json!(trial["parameters"]["solvent"] != "benzene");
+    }
     assert_eq!(study.trials(), before);
     *cell(&mut running, 1, "loss") = "0.01".into();
     assert_eq!(

@@ -50,7 +50,7 @@ pub struct ModelReport {
 
 #[derive(Serialize, ToSchema)]
 pub struct MetricModel {
-    /// How many results it is fitted to. In a large study, these are the most telling ones.
+    /// How many results it is fitted to. In a large study with exact results, these are the most telling ones.
     pub results: usize,
     /// The trials whose values it leaves out for now, because the other results contradict them.
     pub set_aside: Vec<u64>,

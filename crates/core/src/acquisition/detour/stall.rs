@@ -8,6 +8,8 @@ const EARLY: usize = 10;
 /// A share of the gain since those results that is not worth having. The spread of all results
 /// would be no measure: a few dreadful ones can set it.
 const NEGLIGIBLE: f64 = 1e-3;
+/// If several of them were at the peak, that gain counts as this share of the gain since their median.
+const LEAST_GAIN: f64 = 0.01;
 /// However many parameters there are, so many trials at the top settle it.
 const LARGEST_CROWD: usize = 24;
 /// So many equal results at the top are a plateau.
@@ -103,5 +105,6 @@ pub fn hair(models: &FantasyModels) -> Option<f64> {
     let early = sorted(results.take(EARLY).map(|utilities| utilities[0]));
     // The best of them may be the peak already.
     let runner_up = early.get(EARLY - 2).filter(|_| early.len() == EARLY)?;
-    Some(NEGLIGIBLE * (models.incumbent()?.utilities[0] - runner_up).abs())
+    let gain_since = |start: f64| Some((models.incumbent()?.utilities[0] - start).abs());
+    Some(NEGLIGIBLE * gain_since(*runner_up)?.max(LEAST_GAIN * gain_since(early[EARLY / 2 - 1])?))
 }
