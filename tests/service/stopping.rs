@@ -336,11 +336,12 @@ fn tune(server: &Server, rule: &str, seed: u64) -> (f64, u32) {
 }
 
 fn early_stopping_halves_the_training(database: &Database) {
+    const SEEDS: usize = 12;
     let server = database.serve();
     let [(full_loss, full_epochs), rules @ ..] = ["none", "median", "asha"].map(|rule| {
-        let runs = at_once(4, |seed| tune(&server, rule, seed as u64));
-        let loss = runs.iter().map(|run| run.0).sum::<f64>() / 4.0;
-        let epochs = runs.iter().map(|run| run.1).sum::<u32>() / 4;
+        let runs = at_once(SEEDS, |seed| tune(&server, rule, seed as u64));
+        let loss = runs.iter().map(|run| run.0).sum::<f64>() / SEEDS as f64;
+        let epochs = runs.iter().map(|run| run.1).sum::<u32>() / SEEDS as u32;
         println!("{rule}: loss {loss:.4} in {epochs} epochs");
         (loss, epochs)
     });
