@@ -87,7 +87,7 @@ def regret(url: str, task: Task, strategy: Json, seed: int) -> float:
     names = [f"x{i}" for i in range(task.width)]
 
     def call(method: str, path: str, body: Json | None = None) -> Any:
-        server.request(method, f"/v1/studies{path}", body and json.dumps(body))
+        server.request(method, f"/v1/studies{path}", json.dumps(body) if body else None)
         reply = server.getresponse()
         answer = json.loads(reply.read() or "null")
         return answer if reply.status < 300 else sys.exit(answer["detail"])

@@ -52,16 +52,30 @@ impl Insight<'_> {
             success: None,
         };
         let mut forecasts = vec![blank; points.len()];
-        for view in (0..self.problem.metrics().len()).filter_map(|metric| self.view(metric)) {
-            let doubt = Doubt::new(&view);
-            for (points, forecasts) in points.chunks(CHUNK).zip(forecasts.chunks_mut(CHUNK)) {
-                self.add_metric(&view, &doubt, &self.encode(points), forecasts);
+        let metrics = || 0..self.problem.metrics().len();
+        for view in metrics().filter_map(|metric| self.view(metric)) {
+            self.add_view(&view, points, &mut forecasts);
+        }
+        for view in metrics().filter_map(|metric| View::with_infeasible(&self.models, metric)) {
+            let mut beyond = forecasts.clone();
+            self.add_view(&view, points, &mut beyond);
+            for (forecast, beyond) in forecasts.iter_mut().zip(beyond) {
+                if forecast.feasibility.is_some_and(|chance| chance < 0.5) {
+                    forecast.metrics[view.metric] = beyond.metrics[view.metric];
+                }
             }
         }
         for (points, forecasts) in points.chunks(CHUNK).zip(forecasts.chunks_mut(CHUNK)) {
             self.add_success(&self.encode(points), forecasts);
         }
         forecasts
+    }
+
+    fn add_view(&self, view: &View, points: &[Point], forecasts: &mut [Forecast]) {
+        let doubt = Doubt::new(view);
+        for (points, forecasts) in points.chunks(CHUNK).zip(forecasts.chunks_mut(CHUNK)) {
+            self.add_metric(view, &doubt, &self.encode(points), forecasts);
+        }
     }
 
     fn add_metric(&self, view: &View, doubt: &Doubt, features: &[f64], forecasts: &mut [Forecast]) {

@@ -30,7 +30,21 @@ fn student_quantile(freedom: f64) -> f64 {
 impl<'a> View<'a> {
     pub fn new(models: &'a FantasyModels, metric: usize) -> Option<Self> {
         let ensemble = models.metrics[metric].as_ref()?;
-        let trials = &models.fitted.trials[metric][..];
+        Some(Self::of(models, metric, ensemble, &models.fitted.trials[metric]))
+    }
+
+    /// The model that also has the infeasible trials' values, if the metric's own leaves them out.
+    pub fn with_infeasible(models: &'a FantasyModels, metric: usize) -> Option<Self> {
+        let (trials, ensemble) = &**models.metrics[metric].as_ref()?.with_infeasible.as_ref()?;
+        Some(Self::of(models, metric, ensemble, trials))
+    }
+
+    fn of(
+        models: &FantasyModels,
+        metric: usize,
+        ensemble: &'a Ensemble,
+        trials: &'a [u64],
+    ) -> Self {
         // The posterior takes its hyperparameters as known. As estimates they give it heavier tails, and
         // each makes new results fit worse than old ones, as in Akaike's final prediction error.
         let count = trials.len() as f64;
@@ -43,7 +57,7 @@ impl<'a> View<'a> {
             models.problem.space().len() as f64 + 7.0
         };
         let noises = ensemble.members.iter().map(|member| member.fit.noise);
-        Some(Self {
+        Self {
             metric,
             ensemble,
             trials,
@@ -52,7 +66,7 @@ impl<'a> View<'a> {
             reach: fitted_reach * (1.0 + (2.0 * estimated / count).min(1.0)).sqrt(),
             sign: models.problem.sign(metric),
             extent: models.problem.signed_range(metric),
-        })
+        }
     }
 
     pub fn fit(&self) -> &'a FittedGp {

@@ -15,6 +15,9 @@ const PESSIMISM: f64 = 1.5;
 #[derive(Clone)]
 pub struct Ensemble {
     pub members: Vec<Member>,
+    /// If the values of infeasible trials are left out: the model with them, and its trials. They say
+    /// nothing of the feasible ones, but they are what is measured out there.
+    pub with_infeasible: Option<Arc<(Vec<u64>, Ensemble)>>,
 }
 
 #[derive(Clone)]
@@ -37,6 +40,7 @@ impl Ensemble {
                 .into_iter()
                 .map(|fit| Member { fit: Arc::new(fit), fantasy: None })
                 .collect(),
+            with_infeasible: None,
         }
     }
 

@@ -89,7 +89,11 @@ impl FittedModels {
                     select_fairly(history, MOST_SUMMED).into_iter().map(encoded).collect()
                 });
                 let results = Results::new(problem, fair, history.curves(), metric);
-                learned = fitter.learn_unbiased(&results, state).or(learned);
+                if let Some((ids, mut ensemble)) = fitter.learn_unbiased(&results, state) {
+                    ensemble.with_infeasible =
+                        learned.and_then(|(_, selected)| selected.with_infeasible);
+                    learned = Some((ids, ensemble));
+                }
             }
             let (ids, ensemble) = learned.unzip();
             outliers.push(if ids.is_some() { state.outliers.clone() } else { Vec::new() });

@@ -49,7 +49,9 @@ pub fn learn(
         })
     });
     state.feasible_only = rival;
-    better.or(Some(all))
+    let Some((ids, mut ensemble)) = better else { return Some(all) };
+    ensemble.with_infeasible = Some(all.into());
+    Some((ids, ensemble))
 }
 
 pub fn breaks(result: &Measurement, limit: &Limit) -> bool {

@@ -26,8 +26,9 @@ const LEADER_STEPS: usize = 6;
 const CHALLENGER_STEPS: usize = 16;
 /// In nats. Odds of 20 to 1 are strong evidence on Kass and Raftery's scale.
 const EVIDENCE_FOR_RIPPLES: f64 = 3.0;
-/// Noise lifts 1 result in 4,000 by this many standard deviations. More is a find, to be followed up.
-const LUCKIEST: f64 = 3.5;
+/// The luckiest of n results is lifted by about √(2 ln n) standard deviations, and under once in a
+/// hundred studies by this many more. Beyond that it is a find, to be followed up.
+const RARE_LUCK: f64 = 0.9;
 /// Ripples whose log variance is this far below the noise's change too little to be worth a second fit.
 const SLIGHT: f64 = 2.0;
 
@@ -136,10 +137,11 @@ impl MapFitter {
         let mut plain = theta.clone();
         plain[GpPrior::NOISE] = log_add(theta[GpPrior::NOISE], theta[ripples]);
         plain[ripples] = model.hypers[ripples].lower;
+        let luckiest = (2.0 * (data.count() as f64).ln()).sqrt() + RARE_LUCK;
         let plain = MarginalLikelihood::new(model, data).into_fit(&plain).filter(|plain| {
             let residuals = plain.values.iter().zip(&plain.fitted).map(|(value, fit)| value - fit);
             plain.log_likelihood + EVIDENCE_FOR_RIPPLES > fit.log_likelihood
-                && residuals.fold(0.0, f64::max) < LUCKIEST * plain.noise.sqrt()
+                && residuals.fold(0.0, f64::max) < luckiest * plain.noise.sqrt()
         });
         Some(plain.unwrap_or(fit))
     }

@@ -24,13 +24,13 @@ fn squared_distance(x: &[f64], centre: [f64; 3]) -> f64 {
 
 #[test]
 fn results_far_from_the_rest_are_predicted_as_measured() {
-    for (diverged, broken) in [(2.3, -5.0), (1e30, 1e6)] {
+    for (seed, (diverged, broken)) in (0..8).zip([(2.3, -5.0), (1e30, 1e6)].into_iter().cycle()) {
         let objectives = json!([{"name": "y", "goal": "minimize"}]);
         let fields = json!({"objectives": objectives, "outcome_constraints": ["0 <= c <= 1"]});
-        let (mut study, mut rng) = (Study::new(1, fields), Rng::seed_from_u64(0));
+        let (mut study, mut rng) = (Study::new(1, fields), Rng::seed_from_u64(seed));
         for x in (0..60).map(|i| f64::from(i) / 59.0) {
-            let jitter = 1e-4 * rng.random::<f64>();
-            let values = if x < 0.85 { [0.1 + jitter, 1.0 - jitter] } else { [diverged, broken] };
+            let [a, b] = [0; 2].map(|_| 1e-4 * rng.random::<f64>());
+            let values = if x < 0.85 { [0.1 + a, 1.0 - b] } else { [diverged, broken] };
             study.tell(at(&study, &[x]), values.to_vec());
         }
         let [sound, beyond] = [0.4, 0.95].map(|x| forecast(&study, &[x]));
