@@ -346,9 +346,9 @@ fn early_stopping_halves_the_training(database: &Database) {
         (loss, epochs)
     });
     for (loss, epochs) in rules {
-        // The same quality: within the noise of one measurement.
+        // The same quality: within the noise of the difference of two measurements.
         assert!(
-            loss < full_loss + 0.003 && 2 * epochs <= full_epochs,
+            loss < full_loss + 0.003 * 2f64.sqrt() && 2 * epochs <= full_epochs,
             "{rules:?}, in full {full_loss}"
         );
     }
