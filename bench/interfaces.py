@@ -112,9 +112,7 @@ def time_routes(call: Bare, name: str) -> Times:
 
     times["`POST /studies`"] = median(create)
     times["`POST /studies`, existing"] = timed(call, "POST", "/v1/studies", definition(name))
-    times["`POST /studies?dry_run=true`"] = timed(
-        call, "POST", "/v1/studies?dry_run=true", definition(name)
-    )
+    times["`POST /dry-runs`"] = timed(call, "POST", "/v1/dry-runs", definition(name))
     times["`GET /studies`"] = timed(call, "GET", "/v1/studies")
     times["`GET /studies/{name}`"] = timed(call, "GET", study)
     for route in ("trials?limit=100", "trials?state=pending", "trials?format=csv", "export"):
