@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::acquisition::AcquisitionContext;
 use crate::model::FantasyModels;
 use crate::{
     Ask, Call, History, ModelCache, Outcome, Point, Problem, Suggestion, WarmStart, suggest,
@@ -137,5 +138,16 @@ impl Study {
         let fitted =
             self.cache.fit(&self.problem, &self.history, &mut self.warm_start.clone(), &|| false);
         FantasyModels::new(&self.problem, &self.history, fitted)
+    }
+}
+
+/// For the study's own plan, at its start.
+pub fn context<'a>(models: &'a FantasyModels, penalized: &'a [Vec<f64>]) -> AcquisitionContext<'a> {
+    AcquisitionContext {
+        models,
+        plan: models.problem.plan(),
+        scalarized: None,
+        penalized,
+        progress: 0.0,
     }
 }

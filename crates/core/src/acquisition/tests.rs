@@ -8,7 +8,7 @@ use crate::Rng;
 use crate::gp::Gaussian;
 use crate::numerics::pareto;
 use crate::space::Surface;
-use crate::testing::{Study, assert_gradient};
+use crate::testing::{Study, assert_gradient, context};
 
 fn metrics(x: &[f64]) -> Vec<f64> {
     vec![
@@ -30,16 +30,6 @@ fn study(fields: Value) -> Study {
             .collect()
     });
     study
-}
-
-fn context<'a>(models: &'a FantasyModels, penalized: &'a [Vec<f64>]) -> AcquisitionContext<'a> {
-    AcquisitionContext {
-        models,
-        plan: models.problem.plan(),
-        scalarized: None,
-        penalized,
-        progress: 0.0,
-    }
 }
 
 fn several_objectives() -> Value {

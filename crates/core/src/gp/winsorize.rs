@@ -90,14 +90,16 @@ impl Winsorizer {
         self.tails.iter().any(Option::is_some)
     }
 
-    fn map(&self, value: f64, through: fn(&Tail, f64) -> f64) -> f64 {
+    /// The tail that a value lies in, if it is beyond the edge.
+    fn tail_of(&self, value: f64) -> Option<Tail> {
         let offset = value - self.pivot;
-        match &self.tails[usize::from(offset > 0.0)] {
-            Some(tail) if offset.abs() > EDGE * tail.ordinary => {
-                self.pivot + through(tail, offset.abs()).copysign(offset)
-            }
-            _ => value,
-        }
+        self.tails[usize::from(offset > 0.0)].filter(|tail| offset.abs() > EDGE * tail.ordinary)
+    }
+
+    fn map(&self, value: f64, through: fn(&Tail, f64) -> f64) -> f64 {
+        let Some(tail) = self.tail_of(value) else { return value };
+        let offset = value - self.pivot;
+        self.pivot + through(&tail, offset.abs()).copysign(offset)
     }
 
     pub fn compress(&self, value: f64) -> f64 {
@@ -110,9 +112,7 @@ impl Winsorizer {
 
     /// Whether a compressed value is nearer to the absurd ones than to the rest.
     pub fn is_absurd(&self, value: f64) -> bool {
-        let offset = value - self.pivot;
-        self.tails[usize::from(offset > 0.0)]
-            .is_some_and(|tail| offset.abs() > EDGE * tail.ordinary)
+        self.tail_of(value).is_some()
     }
 }
 

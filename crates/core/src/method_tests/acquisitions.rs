@@ -11,7 +11,7 @@ use crate::model::FantasyModels;
 use crate::numerics::normal::{log_excess, pdf};
 use crate::space::{Surface, squared_distance};
 use crate::strategy::Plan;
-use crate::testing::{Study, assert_gradient};
+use crate::testing::{Study, assert_gradient, context};
 
 fn hills(x: &[f64]) -> f64 {
     (7.0 * x[0]).sin() * (5.0 * x[1]).cos()
@@ -24,16 +24,6 @@ fn study(fields: Value) -> Study {
     let mut measure = |value: f64| value + 0.15 * normal(&mut rng);
     study.fill(14, |x| [measure(hills(x)), measure(x[0] + x[1])][..count].to_vec());
     study
-}
-
-fn context<'a>(models: &'a FantasyModels, penalized: &'a [Vec<f64>]) -> AcquisitionContext<'a> {
-    AcquisitionContext {
-        models,
-        plan: models.problem.plan(),
-        scalarized: None,
-        penalized,
-        progress: 0.0,
-    }
 }
 
 fn fit<'a>(models: &'a FantasyModels, metric: usize) -> &'a FittedGp {
