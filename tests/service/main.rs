@@ -24,6 +24,7 @@ mod monitoring;
 mod observing;
 mod openapi;
 mod outages;
+mod periodic;
 mod pressure;
 mod readme;
 mod released;

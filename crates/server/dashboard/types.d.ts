@@ -14,6 +14,7 @@ interface Parameter {
   step?: number;
   scale?: "linear" | "log";
   allow_zero?: boolean;
+  periodic?: boolean;
   values?: Value[];
   when?: Record<string, Value | Value[]>;
 }

@@ -90,7 +90,8 @@ impl Insight<'_> {
         let features = self.encode([self.point(view.trials[0])]);
         let mut sharpnesses = vec![0.0; space.len()];
         for (index, column) in space.columns().iter().enumerate() {
-            sharpnesses[column.parameter] += sharpness(&fit.posterior, &features, index);
+            sharpnesses[column.parameter] +=
+                column.sharpness() * sharpness(&fit.posterior, &features, index);
         }
         let length_scale = |(parameter, sharpness): (usize, f64)| {
             let relative = (sharpness > 0.0).then(|| sharpness.sqrt().recip())?;

@@ -1,6 +1,6 @@
 //! Points as rows of features, and the distance between such rows.
 
-use super::{Column, Point, Space};
+use super::{Column, Point, Space, circle};
 
 pub(crate) fn features_of(space: &Space, point: &Point) -> Vec<f64> {
     let mut features = vec![0.0; space.columns().len()];
@@ -22,9 +22,12 @@ pub(crate) fn is_within(a: &[f64], b: &[f64], reach: f64) -> bool {
 }
 
 impl Space {
-    /// The column that holds each parameter itself. The others hold descriptors, which follow from it.
+    /// The columns that hold the parameters themselves. The others hold descriptors, which follow from them.
     pub(crate) fn own_columns(&self) -> impl Iterator<Item = (usize, &Column)> {
-        self.parameters.iter().map(|parameter| (parameter.column, &self.columns[parameter.column]))
+        let own = self.parameters.iter().flat_map(|parameter| {
+            parameter.column..=parameter.column + usize::from(parameter.period().is_some())
+        });
+        own.map(|k| (k, &self.columns[k]))
     }
 
     /// Those of them that have a rim and an inside.
@@ -34,8 +37,13 @@ impl Space {
 }
 
 impl Column {
+    /// The share of a parameter's 1/ℓ², in units of its range, that a weight of 1 on this column makes.
+    pub(crate) fn sharpness(&self) -> f64 {
+        if self.periodic { circle::LENGTH.powi(2) / 2.0 } else { 1.0 }
+    }
+
     /// Whether it is numeric with enough levels that its ends are extremes, not ordinary choices.
     fn has_interior(&self) -> bool {
-        !self.categorical && self.levels.is_none_or(|levels| levels > 5)
+        !self.categorical && !self.periodic && self.levels.is_none_or(|levels| levels > 5)
     }
 }

@@ -6,6 +6,7 @@
 mod ascend;
 mod block;
 mod choices;
+mod circle;
 mod clause;
 mod compile;
 mod conditions;
@@ -50,6 +51,8 @@ pub struct Column {
     pub parameter: usize,
     /// It holds a code, which is only compared for equality.
     pub categorical: bool,
+    /// It is one of the two that hold a place on a circle.
+    pub periodic: bool,
     /// None if continuous.
     pub levels: Option<usize>,
 }
@@ -124,10 +127,11 @@ impl Space {
         let column = Column {
             parameter: index,
             categorical: parameter.is_categorical(),
+            periodic: parameter.period().is_some(),
             levels: parameter.levels(),
         };
         let descriptors = parameter.choices().map_or(0, |choices| choices.descriptors.len());
-        self.columns.push(column);
+        self.columns.extend(std::iter::repeat_n(column, 1 + usize::from(column.periodic)));
         self.columns
             .extend(std::iter::repeat_n(Column { categorical: false, ..column }, descriptors));
         self.parameters.push(parameter);
@@ -160,12 +164,13 @@ impl Space {
     }
 
     /// The bound of a numeric parameter that the point sits at, within a thousandth of the range. The 0 of
-    /// `allow_zero` and a value beyond a bound sit at neither.
+    /// `allow_zero` and a value beyond a bound sit at neither, and a periodic parameter has none.
     pub fn edge(&self, point: &Point, parameter: usize) -> Option<Edge> {
         let (value, parameter) = (point.0[parameter], &self.parameters[parameter]);
         let (min, max) = parameter.bounds();
         let at = |bound: f64| (parameter.feature(value) - parameter.feature(bound)).abs() <= 1e-3;
         let inside = parameter.is_numeric() && min < max && (min..=max).contains(&value);
+        let inside = inside && parameter.period().is_none();
         [(min, Edge::Lower), (max, Edge::Upper)]
             .into_iter()
             .find(|&(bound, _)| inside && at(bound))
@@ -186,7 +191,7 @@ impl Space {
             && rules.clauses.iter().all(|clause| clause.logic.holds(&point.0))
     }
 
-    /// The model's inputs: a column for each parameter, followed by one for each of its descriptors.
+    /// The model's inputs: a column for each parameter, or two if it is periodic, and one for each descriptor.
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
@@ -197,6 +202,15 @@ impl Space {
         for (parameter, &value) in
             self.parameters.iter().zip(self.without_inactive(&point.0).iter())
         {
+            if let Some(range) = parameter.period() {
+                let place = if value.is_nan() {
+                    [MIDDLE; 2]
+                } else {
+                    circle::place(range.feature(range.wrapped(value)))
+                };
+                features[parameter.column..][..2].copy_from_slice(&place);
+                continue;
+            }
             let limit = if parameter.is_categorical() { f64::INFINITY } else { FARTHEST_FEATURE };
             features[parameter.column] = parameter.feature(value).clamp(-limit, limit);
             if let Some(choices) = parameter.choices() {

@@ -43,6 +43,16 @@ impl Parameter {
                 .for_each(|other| visit(self.value_at(other + usize::from(other >= level))));
         }
         let reach = if self.fine_range().is_some() { 1 } else { levels };
+        if self.period().is_some() {
+            let strides = std::iter::successors(Some(1), |stride| Some(2 * stride));
+            for stride in strides.take_while(|&stride| stride <= reach.min(levels / 2)) {
+                [stride, levels - stride]
+                    .map(|up| self.value_at((level + up) % levels))
+                    .into_iter()
+                    .for_each(&mut visit);
+            }
+            return;
+        }
         // Doubling strides, which end on the first and the last level.
         for (room, sign) in [(level - first, -1), (levels - 1 - level, 1)] {
             let mut stride = 1;

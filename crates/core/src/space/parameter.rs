@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::choices::Choices;
+use super::circle;
 use super::range::{EXACT, Range};
 use crate::rules::logic::is_among;
 
@@ -49,6 +50,11 @@ impl Parameter {
             Domain::Range(range) => Some(range),
             Domain::Choices(_) => None,
         }
+    }
+
+    /// Its range, if that is periodic.
+    pub fn period(&self) -> Option<&Range> {
+        self.range().filter(|range| range.periodic)
     }
 
     pub fn choices(&self) -> Option<&Choices> {
@@ -153,7 +159,7 @@ impl Parameter {
         self.range().map_or_else(|| self.bounds().1 - self.bounds().0, |range| range.slope(value))
     }
 
-    /// Its first column's value.
+    /// Its first column's value, or its turn if it is periodic.
     pub fn feature(&self, value: f64) -> f64 {
         match &self.domain {
             Domain::Choices(choices) if !choices.ordered => {
@@ -171,9 +177,13 @@ impl Parameter {
         }
     }
 
-    /// The legal value nearest to a feature; None for a code that is no present category.
-    pub fn value_near(&self, feature: f64) -> Option<f64> {
+    /// The legal value nearest to a row of features; None for a code that is no present category.
+    pub fn value_near(&self, features: &[f64]) -> Option<f64> {
+        let feature = features[self.column];
         match &self.domain {
+            Domain::Range(range) if range.periodic => {
+                Some(range.nearest_around(circle::turn(&features[self.column..])))
+            }
             Domain::Range(range) => Some(range.nearest(range.unscale(feature))),
             Domain::Choices(choices) if choices.ordered => {
                 let last = choices.values.len() - 1;

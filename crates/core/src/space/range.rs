@@ -1,4 +1,4 @@
-//! The values of a `float` or `int` parameter: bounds, scale, steps and `allow_zero`.
+//! The values of a `float` or `int` parameter: bounds, scale, steps, `allow_zero` and `periodic`.
 
 /// Whole numbers up to this size are exact in an `f64`.
 pub(super) const EXACT: f64 = 9_007_199_254_740_992.0;
@@ -66,6 +66,8 @@ pub(super) struct Range {
     pub grid: Option<Grid>,
     /// 0 is legal although it is below `min`.
     pub zero: bool,
+    /// `declared_max` is `min` again.
+    pub periodic: bool,
     /// feature = (scaled value - origin) / width
     origin: f64,
     width: f64,
@@ -96,9 +98,37 @@ impl Range {
             integer,
             grid,
             zero,
+            periodic: false,
             origin,
             width: (high - origin).max(f64::MIN_POSITIVE),
         }
+    }
+
+    /// A step on `declared_max` would be a second name for the first, and is dropped.
+    pub fn into_periodic(mut self) -> Range {
+        if let Some(grid) = &mut self.grid
+            && self.declared_max - self.max < 1e-9 * grid.step
+        {
+            grid.last -= 1.0;
+            self.max = grid.value(grid.last).max(self.min);
+        }
+        Range { periodic: true, width: self.declared_max - self.min, ..self }
+    }
+
+    /// The same setting within the bounds, if it is periodic. Rules may tell the two ends of a
+    /// continuous range apart, so both stay.
+    pub fn wrapped(&self, value: f64) -> f64 {
+        if !self.periodic || (self.min..=self.max).contains(&value) {
+            return value;
+        }
+        self.min + (value - self.min).rem_euclid(self.width)
+    }
+
+    /// Of a periodic range: the legal value that is nearest to a feature, either way round.
+    pub fn nearest_around(&self, feature: f64) -> f64 {
+        let value = self.min + feature.rem_euclid(1.0) * self.width;
+        let is_past_last = value > self.max.midpoint(self.declared_max);
+        if is_past_last { self.min } else { self.nearest_within(value) }
     }
 
     pub fn levels(&self) -> Option<usize> {

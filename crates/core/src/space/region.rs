@@ -155,9 +155,7 @@ impl Region<'_> {
     pub fn snap(&self, features: &[f64], rng: &mut Rng) -> Option<Point> {
         let nearest = |index: usize, rng: &mut Rng| {
             let parameter = &self.space.parameters[index];
-            parameter
-                .value_near(features[parameter.column])
-                .unwrap_or_else(|| parameter.quantile(rng.random()))
+            parameter.value_near(features).unwrap_or_else(|| parameter.quantile(rng.random()))
         };
         let mut point = self.build(|index| nearest(index, rng));
         for block in &self.rules.blocks {

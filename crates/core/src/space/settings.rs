@@ -29,16 +29,16 @@ impl Parameter {
 
     /// As `read`, for a value that must be legal. Float noise, as in 0.1 * 3, is taken as the step that was meant.
     pub(super) fn read_legal(&self, value: &Value) -> Result<f64, String> {
-        let value = self.denoise(self.read(value)?);
+        let value = self.normalized(self.read(value)?);
         self.fault(value).map_or(Ok(value), Err)
     }
 
     /// As `read_legal`, but a float may lie between its steps, since a measured value does.
     pub(super) fn read_given(&self, value: &Value) -> Result<f64, String> {
-        let value = self.denoise(self.read(value)?);
+        let value = self.normalized(self.read(value)?);
         let Some(fault) = self.fault(value) else { return Ok(value) };
         match self.range() {
-            Some(range) if !(range.min..=range.max).contains(&value) => {
+            Some(range) if !range.periodic && !(range.min..=range.max).contains(&value) => {
                 Err(format!("{fault}; edit the study to widen them"))
             }
             Some(range) if !range.integer || value.fract() == 0.0 => Ok(value),
@@ -46,9 +46,12 @@ impl Parameter {
         }
     }
 
-    fn denoise(&self, value: f64) -> f64 {
+    /// Without whole turns and float noise.
+    fn normalized(&self, told: f64) -> f64 {
+        let value = self.range().map_or(told, |range| range.wrapped(told));
         let nearest = self.nearest(value);
-        if (nearest - value).abs() <= 4.0 * f64::EPSILON * value.abs() { nearest } else { value }
+        let size = told.abs().max(value.abs());
+        if (nearest - value).abs() <= 4.0 * f64::EPSILON * size { nearest } else { value }
     }
 
     /// Why this value is not legal.
@@ -63,7 +66,7 @@ impl Parameter {
             Domain::Choices(choices) => {
                 format!("`{name}` is {shown}, which is not listed; {}", choices.hint(&shown))
             }
-            Domain::Range(_) if value < min || value > max => {
+            Domain::Range(range) if !range.periodic && (value < min || value > max) => {
                 format!("`{name}` is {shown}, outside its bounds of {low} to {high}")
             }
             Domain::Range(range) => {
@@ -102,7 +105,7 @@ impl Space {
             let index = self.find(name).map_err(at)?;
             let parameter = &self.parameters[index];
             if !value.is_null() {
-                values[index] = parameter.denoise(parameter.read(value).map_err(at)?);
+                values[index] = parameter.normalized(parameter.read(value).map_err(at)?);
             }
         }
         let active = self.without_inactive(&values);
@@ -155,7 +158,7 @@ impl Space {
                         None => Choices::retired_code(value),
                     })
                 }
-                (Some(value), _) => value.as_f64().map(|number| parameter.denoise(number)),
+                (Some(value), _) => value.as_f64().map(|number| parameter.normalized(number)),
             }
         });
         values.collect::<Option<_>>().map(Point)

@@ -5,7 +5,7 @@
 
 use super::block::{Block, Frame};
 use super::range::Range;
-use super::{Ascent, Point, Region, Surface};
+use super::{Ascent, Point, Region, Surface, circle};
 use crate::rules::logic::Atom;
 use crate::{Rng, numerics::lbfgs};
 
@@ -51,7 +51,7 @@ pub(super) fn slide(
 ) -> Option<Point> {
     let mut features = vec![0.0; region.space.columns.len()];
     region.space.encode(start, &mut features);
-    let sliders = sliders(region, start, &features, ascent);
+    let sliders = sliders(region, start, ascent);
     if sliders.is_empty() {
         return None;
     }
@@ -79,12 +79,7 @@ pub(super) fn slide(
     Some(point)
 }
 
-fn sliders<'a>(
-    region: &Region<'a>,
-    start: &Point,
-    features: &[f64],
-    ascent: &Ascent,
-) -> Vec<Slider<'a>> {
+fn sliders<'a>(region: &Region<'a>, start: &Point, ascent: &Ascent) -> Vec<Slider<'a>> {
     let space = region.space;
     let mut stays: Vec<bool> = region.held.iter().map(Option::is_some).collect();
     for &child in &space.conditional {
@@ -94,11 +89,13 @@ fn sliders<'a>(
         let (parameter, value) = (&space.parameters[index], start.0[index]);
         let range = parameter.fine_range()?;
         let column = parameter.column;
-        let (low, high) =
-            (range.feature(range.min).min(features[column]), 1.0_f64.max(features[column]));
+        let (feature, last) =
+            (range.feature(value), if range.periodic { range.feature(range.max) } else { 1.0 });
+        let (low, high) = (range.feature(range.min).min(feature), last.max(feature));
+        let scale = ascent.scales[column] / if range.periodic { circle::LENGTH } else { 1.0 };
         // The comparison with `min` also fails for an inactive value and for the 0 of `allow_zero`.
         let free = !stays[index] && value >= range.min && low < high;
-        free.then(|| Slider { index, column, range, scale: ascent.scales[column], low, high })
+        free.then(|| Slider { index, column, range, scale, low, high })
     };
     (0..space.len()).filter_map(slider).collect()
 }
@@ -114,6 +111,22 @@ impl Slider<'_> {
         } else {
             range.unscale(feature).clamp(range.min, range.max)
         }
+    }
+
+    fn place(&self, feature: f64, features: &mut [f64]) {
+        match self.range.periodic {
+            true => features[self.column..][..2].copy_from_slice(&circle::place(feature)),
+            false => features[self.column] = feature,
+        }
+    }
+
+    /// Over one length scale.
+    fn slope(&self, features: &[f64], gradient: &[f64]) -> f64 {
+        self.scale
+            * match self.range.periodic {
+                true => circle::slope(&features[self.column..], &gradient[self.column..]),
+                false => gradient[self.column],
+            }
     }
 
     /// The nearest step, if it has steps.
@@ -161,37 +174,39 @@ impl Slide<'_> {
         let scaled = |feature: &dyn Fn(&Slider) -> f64| -> Vec<f64> {
             sliders.iter().map(|slider| feature(slider) / slider.scale).collect()
         };
-        let (lower, upper) = (scaled(&|slider| slider.low), scaled(&|slider| slider.high));
-        let mut position = scaled(&|slider| features[slider.column]);
+        let beyond = |slider: &Slider| if slider.range.periodic { f64::INFINITY } else { 0.0 };
+        let lower = scaled(&|slider| slider.low - beyond(slider));
+        let upper = scaled(&|slider| slider.high + beyond(slider));
+        let mut position = scaled(&|slider| slider.range.feature(values[slider.index]));
         let mut depth = |position: &[f64], slopes: &mut [f64]| {
             sliders
                 .iter()
                 .zip(position)
-                .for_each(|(slider, at)| features[slider.column] = at * slider.scale);
+                .for_each(|(slider, at)| slider.place(at * slider.scale, features));
             let height = surface.value_and_gradient(features, gradient);
             sliders
                 .iter()
                 .zip(slopes)
-                .for_each(|(slider, slope)| *slope = -gradient[slider.column] * slider.scale);
+                .for_each(|(slider, slope)| *slope = -slider.slope(features, gradient));
             -height
         };
         lbfgs::minimize(&mut depth, &mut position, &lower, &upper, self.stop);
-        sliders
-            .iter()
-            .zip(position)
-            .for_each(|(slider, at)| values[slider.index] = slider.value(at * slider.scale));
+        for (slider, at) in sliders.iter().zip(position) {
+            values[slider.index] = match slider.range.periodic {
+                true => slider.range.nearest_around(at * slider.scale),
+                false => slider.value(at * slider.scale),
+            };
+        }
     }
 
     /// The height, and its slope along each slider over one length scale.
     fn probe(&mut self, values: &[f64]) -> (f64, Vec<f64>) {
-        self.sliders.iter().for_each(|slider| {
-            self.features[slider.column] = slider.range.feature(values[slider.index])
-        });
-        let height = self.surface.value_and_gradient(&self.features, &mut self.gradient);
-        (
-            height,
-            self.sliders.iter().map(|slider| self.gradient[slider.column] * slider.scale).collect(),
-        )
+        let Slide { sliders, surface, features, gradient, .. } = self;
+        sliders
+            .iter()
+            .for_each(|slider| slider.place(slider.range.feature(values[slider.index]), features));
+        let height = surface.value_and_gradient(features, gradient);
+        (height, sliders.iter().map(|slider| slider.slope(features, gradient)).collect())
     }
 
     /// The legal point nearest to a step up the slopes.

@@ -55,6 +55,9 @@ pub struct ParameterSpec {
     /// The value is exactly 0 or within the bounds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allow_zero: Option<bool>,
+    /// `min` and `max` are the same setting, as with an angle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub periodic: Option<bool>,
     /// The strings, numbers or booleans of an `ordinal` or `categorical`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub values: Option<Vec<Value>>,
@@ -94,6 +97,7 @@ impl ParameterSpec {
             ("step", self.step.is_some()),
             ("scale", self.scale.is_some()),
             ("allow_zero", self.allow_zero.is_some()),
+            ("periodic", self.periodic.is_some()),
         ] {
             require(
                 ranged || !given,
@@ -171,6 +175,14 @@ impl ParameterSpec {
             "allow_zero",
             "`allow_zero` needs `min` to be 0 or more",
         )?;
+        if self.periodic != Some(true) {
+            return Ok(range);
+        }
+        require(!log, "periodic", "a periodic parameter cannot have a log scale")?;
+        require(!range.zero, "periodic", "a periodic parameter cannot have `allow_zero`")?;
+        let range = range.into_periodic();
+        let lone = "`min` and `max` are the same setting, and `step` leaves no other";
+        require(range.min < range.max, "step", lone)?;
         Ok(range)
     }
 

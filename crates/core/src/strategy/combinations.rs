@@ -93,6 +93,12 @@ pub fn check(plan: &Plan, space: &Space) -> Result<(), Invalid> {
             "a linear embedding cannot hold categorical parameters; use `additive`, or `inference: mcmc`",
         ),
         (
+            plan.embedding_dimension.is_some()
+                && space.columns().iter().any(|column| column.periodic),
+            "model",
+            "a linear embedding cannot hold periodic parameters; use `additive`, or `inference: mcmc`",
+        ),
+        (
             model == ModelKind::DeepKernel && numeric == 0,
             "model",
             "the network of `deep_kernel` needs a numeric parameter; leave `model` to `auto`",

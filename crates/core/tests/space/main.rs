@@ -5,6 +5,7 @@ mod definitions;
 mod designs;
 mod fuzz;
 mod language;
+mod periodic;
 mod random_spaces;
 mod regions;
 mod settings;

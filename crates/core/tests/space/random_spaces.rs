@@ -30,6 +30,8 @@ fn parameter(index: usize, earlier: &[Value], rng: &mut Rng) -> Value {
     if parameter["min"].as_f64() > Some(0.0) {
         parameter["allow_zero"] = json!(rng.random_bool(0.5));
         parameter["scale"] = json!(if rng.random_bool(0.3) { "log" } else { "linear" });
+    } else if max - min > 1.0 && parameter["min"].is_number() && rng.random_bool(0.3) {
+        parameter["periodic"] = json!(true);
     }
     if let Some(parent) =
         earlier.choose(rng).filter(|parent| parent["values"].is_array() && rng.random_bool(0.7))
@@ -242,7 +244,7 @@ fn every_point_of_a_region_is_legal() {
             }
             let mut hill =
                 Hill(space.columns().iter().map(|_| rng.random_range(-0.2..1.2)).collect());
-            let (end, height) = region.ascend(&points[1], &mut hill, &ascent(&[0.6; 8]), rng);
+            let (end, height) = region.ascend(&points[1], &mut hill, &ascent(&[0.6; 16]), rng);
             let mut heights = [0.0; 2];
             hill.values(
                 &[features(space, &points[1]), features(space, &end)].concat(),

@@ -81,7 +81,11 @@ impl Case<'_> {
             let shares = features.chunks(insight.width()).map(|row| row[index]);
             let crowded: Vec<_> =
                 shares.zip(&points).filter(|(share, _)| *share < CROWDED).collect();
-            if unit != LengthUnit::Value || !is_fine || 2 * crowded.len() < points.len() {
+            if unit != LengthUnit::Value
+                || column.periodic
+                || !is_fine
+                || 2 * crowded.len() < points.len()
+            {
                 return None;
             }
             let (share, point) = crowded.first()?;

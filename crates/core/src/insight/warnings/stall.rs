@@ -103,6 +103,7 @@ impl Case<'_> {
             (matters
                 && is_active
                 && space.is_numeric(parameter)
+                && !column.periodic
                 && column.levels.is_none_or(|levels| levels > 2))
             .then_some(())?;
             // Results from elsewhere seldom lie exactly on a bound.

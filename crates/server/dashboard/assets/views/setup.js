@@ -22,7 +22,7 @@ export function settingsTable({ settings }) {
 }
 
 /** @param {Parameter} parameter */
-function rangeOf({ values, min, max, step, scale, allow_zero, when = {} }) {
+function rangeOf({ values, min, max, step, scale, allow_zero, periodic, when = {} }) {
   const conditions = Object.entries(when).map(
     ([parent, wanted]) => `when ${parent} is ${[wanted].flat().join(" or ")}`,
   );
@@ -32,6 +32,7 @@ function rangeOf({ values, min, max, step, scale, allow_zero, when = {} }) {
     step && `steps of ${step}`,
     scale === "log" && "log scale",
     allow_zero && "or 0",
+    periodic && "periodic",
     ...conditions,
   ]
     .filter(Boolean)
