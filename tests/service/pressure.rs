@@ -16,7 +16,13 @@ fn upload(length: usize) -> String {
 }
 
 fn gauge(server: &Server, name: &str) -> usize {
-    let metrics = server.get("/metrics").text;
+    // At the limit of clients, the last connection may not have closed yet.
+    let mut metrics = String::new();
+    eventually("the metrics are served", || {
+        let reply = server.get("/metrics");
+        metrics = reply.text;
+        reply.status == 200
+    });
     metrics.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap()
 }
 
