@@ -10,7 +10,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent.parent / "target" / "ablations"
 BENCH = ["cargo", "run", "--quiet", "--locked", "--package", "asktell-bench", "--"]
-FAMILIES = ["matern52", "rbf", "sheared_matern52"]
+FAMILIES = ["matern32", "matern52", "sheared_matern52"]
 TERMS = ["quadratic", "ripples", "main_effects"]
 ADJUSTMENTS = ["noise_discount", "exploration_margin", "space_filling", "restarts"]
 WEIGHTS = ["optimum_prior", "spacing", "plateaus"]
@@ -26,11 +26,10 @@ def kernel_without(part: str) -> dict[str, object]:
 
 STRATEGIES: dict[str, dict[str, object]] = {
     "default": {},
-    "no-centre": {"initial_layout": ["inset"]},
-    "no-inset": {"initial_layout": ["centre"]},
+    "no-centre": {"initial_layout": []},
     "no-warp": {"warp": "none"},
     "no-outliers": {"outliers": "keep"},
-    **{f"no-{part}": kernel_without(part) for part in FAMILIES[1:] + TERMS},
+    **{f"no-{part}": kernel_without(part) for part in FAMILIES + TERMS},
     **{f"no-{part}": {"adjustments": without(ADJUSTMENTS, part)} for part in ADJUSTMENTS},
     **{f"no-{part}": {"weights": without(WEIGHTS, part)} for part in WEIGHTS},
 }

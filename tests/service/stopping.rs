@@ -113,8 +113,9 @@ impl Run {
         (1..=12).map(|id| Self { id, x: f64::from(id * 5 % 12) / 11.0 })
     }
 
+    /// The best run is completed, so no projection is held back.
     fn loss(&self, step: u32) -> f64 {
-        (self.x - 0.3).powi(2) + f64::from(4 - step)
+        (self.x - 0.35).powi(2) + f64::from(4 - step)
     }
 
     fn report(&self, study: &Study) {

@@ -2,7 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use asktell_core::Strategy;
+use asktell_core::strategy::Constants;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use crate::study::Method;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -67,8 +71,18 @@ impl Arguments {
         }
     }
 
-    pub fn strategy(&self) -> Result<Strategy, String> {
-        serde_json::from_str(self.text("strategy").unwrap_or("{}"))
-            .map_err(|error| format!("--strategy: {error}"))
+    /// `--constants` changes only those that it names.
+    pub fn method(&self) -> Result<Method, String> {
+        let mut constants = json!(Constants::LEARNED);
+        let changes: Map<String, Value> = self.json("constants")?;
+        changes.into_iter().for_each(|(name, value)| constants[name] = value);
+        let constants =
+            serde_json::from_value(constants).map_err(|error| format!("--constants: {error}"))?;
+        Ok(Method { strategy: self.json("strategy")?, constants })
+    }
+
+    fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T, String> {
+        serde_json::from_str(self.text(name).unwrap_or("{}"))
+            .map_err(|error| format!("--{name}: {error}"))
     }
 }

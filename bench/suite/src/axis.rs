@@ -1,19 +1,22 @@
 //! One input of a problem. The black boxes see numbers: a category is its index, and an inactive input is NaN.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::draw::Draw;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     Float,
     Log,
     Int,
+    LogInt,
     Ordinal,
     Category,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize)]
 pub struct Axis {
     pub kind: Kind,
     pub min: f64,
@@ -56,6 +59,7 @@ impl Axis {
         match self.kind {
             Kind::Float => draw.uniform(self.min, self.max),
             Kind::Log => draw.uniform(self.min.ln(), self.max.ln()).exp().clamp(self.min, self.max),
+            Kind::LogInt => Self::log(self.min, self.max).sample(draw).round(),
             _ => self.min + draw.below(self.width() as usize + 1) as f64,
         }
     }
@@ -68,6 +72,9 @@ impl Axis {
             Kind::Float => json!({"type": "float", "min": self.min, "max": self.max}),
             Kind::Log => json!({"type": "float", "min": self.min, "max": self.max, "scale": "log"}),
             Kind::Int => json!({"type": "int", "min": self.min as i64, "max": self.max as i64}),
+            Kind::LogInt => {
+                json!({"type": "int", "min": self.min as i64, "max": self.max as i64, "scale": "log"})
+            }
             Kind::Ordinal => json!({"type": "ordinal", "values": levels()}),
             Kind::Category => json!({"type": "categorical", "values": levels()}),
         };
@@ -81,7 +88,7 @@ impl Axis {
     pub fn write(&self, value: f64) -> Value {
         match self.kind {
             Kind::Float | Kind::Log => value.into(),
-            Kind::Int | Kind::Ordinal => (value as i64).into(),
+            Kind::Int | Kind::LogInt | Kind::Ordinal => (value as i64).into(),
             Kind::Category => format!("c{value}").into(),
         }
     }

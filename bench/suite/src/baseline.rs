@@ -1,10 +1,13 @@
 //! Random search on a task: the scale against which regret is read.
 
+use serde::Deserialize;
+
 use crate::draw::{Draw, mean, median};
 use crate::task::Task;
 
 const RUNS: usize = 15;
 
+#[derive(Clone, Copy, Deserialize)]
 pub struct Baseline {
     /// The regret of having no feasible result, and the most that is ever counted.
     ceiling: f64,

@@ -11,21 +11,12 @@ use crate::record::{self, Record};
 /// The logarithm of regret plus the floor, over some part of a run.
 type Measure = fn(&Record) -> f64;
 
-fn log_regret(run: &Record, from: usize) -> f64 {
-    mean(
-        &run.curve[from..]
-            .iter()
-            .map(|&regret| (f64::from(regret) + run.floor).ln())
-            .collect::<Vec<_>>(),
-    )
-}
-
 fn at_end(run: &Record) -> f64 {
-    log_regret(run, run.curve.len() - 1)
+    run.log_regret(run.curve.len() - 1)
 }
 
 fn over_last_half(run: &Record) -> f64 {
-    log_regret(run, run.curve.len() / 2)
+    run.log_regret(run.curve.len() / 2)
 }
 
 /// Runs of one file, each with its partner in the base file.

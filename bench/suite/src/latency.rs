@@ -2,14 +2,12 @@
 
 use std::time::Instant;
 
-use asktell_core::Strategy;
-
 use crate::arguments::Arguments;
 use crate::axis::{Kind, cube};
 use crate::draw::{Draw, mean, median, square};
 use crate::problems::bbob::Bbob::{Powers, Ridge, Schaffer};
 use crate::problems::multi;
-use crate::study::Study;
+use crate::study::{Method, Study};
 use crate::task::Task;
 
 const MIXED: [(Kind, usize); 5] = [
@@ -61,14 +59,14 @@ pub fn command(words: &[String]) -> Result<(), String> {
         return Err(format!("unexpected {word:?}: name cases with --only"));
     }
     let only = arguments.list("only", CASES.iter().map(|case| case.0))?;
-    let (rounds, strategy) = (arguments.number("rounds", 15)?.max(1), arguments.strategy()?);
+    let (rounds, method) = (arguments.number("rounds", 15)?.max(1), arguments.method()?);
     println!("{:18}{:>11}{:>11}{:>11}{:>11}", "case", "first ms", "median ms", "mean ms", "max ms");
     for (name, build) in CASES.iter().filter(|case| only.is_empty() || only.contains(&case.0)) {
         let draw = &mut Draw::new(name, 0);
         let task = build(draw);
         let rounds = if task.budget == 0 { WHOLE_STUDY } else { rounds };
         let (first, times) =
-            measure(&task, rounds, &strategy, draw).map_err(|error| format!("{name}: {error}"))?;
+            measure(&task, rounds, &method, draw).map_err(|error| format!("{name}: {error}"))?;
         let (average, longest) = (mean(&times), times.iter().copied().fold(0.0, f64::max));
         println!("{name:18}{first:11.2}{:11.2}{average:11.2}{longest:11.2}", median(times));
     }
@@ -79,10 +77,10 @@ pub fn command(words: &[String]) -> Result<(), String> {
 fn measure(
     task: &Task,
     rounds: usize,
-    strategy: &Strategy,
+    method: &Method,
     draw: &mut Draw,
 ) -> Result<(f64, Vec<f64>), String> {
-    let mut study = Study::new(task, 0, strategy)?;
+    let mut study = Study::new(task, 0, method)?;
     for _ in 0..task.budget {
         study.load(&task.sample(draw))?;
     }

@@ -13,13 +13,16 @@ mod run;
 mod search;
 mod study;
 mod task;
+mod tune;
 mod variants;
 
 use std::process::ExitCode;
 
 const USAGE: &str = "usage:
   asktell-bench run OUT.jsonl [--groups a,b] [--only name,…] [--seeds 3] [--first-seed 0] [--threads N]
-                              [--strategy JSON] [--data FOLDER] [--trace]
+                              [--strategy JSON] [--constants JSON] [--data FOLDER] [--trace]
+  asktell-bench tune --data FOLDER [--groups a,b] [--seeds 3] [--first-seed 0] [--threads N]
+                     [--strategy JSON] [--constants JSON]
   asktell-bench compare BASE.jsonl [OTHER.jsonl…] [--problems]
   asktell-bench time [--only case,…] [--rounds 15] [--strategy JSON]";
 
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
     let result = match words.first().map(String::as_str) {
         Some("run") => run::command(&words[1..]),
         Some("compare") => compare::command(&words[1..]),
+        Some("tune") => tune::command(&words[1..]),
         Some("time") => latency::command(&words[1..]),
         _ => Err(USAGE.into()),
     };

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::draw::mean;
+
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     pub group: String,
@@ -15,6 +17,14 @@ pub struct Record {
     pub ask_seconds: f64,
     /// Noise-free regret after each evaluation, without the floor.
     pub curve: Vec<f32>,
+}
+
+impl Record {
+    /// The mean logarithm of regret plus the floor, from this evaluation on.
+    pub fn log_regret(&self, from: usize) -> f64 {
+        let logs = self.curve[from..].iter().map(|&regret| (f64::from(regret) + self.floor).ln());
+        mean(&Vec::from_iter(logs))
+    }
 }
 
 pub fn read(path: &str) -> Result<Vec<Record>, String> {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use asktell_core::strategy::Constants;
 use asktell_core::{
     Ask, Call, Definition, History, Outcome, Point, Problem, Settings, Strategy, Suggestion,
     WarmStart,
@@ -11,6 +12,12 @@ use serde_json::{Value, json};
 
 use crate::axis;
 use crate::task::Task;
+
+#[derive(Clone)]
+pub struct Method {
+    pub strategy: Strategy,
+    pub constants: Constants,
+}
 
 pub struct Study<'a> {
     task: &'a Task,
@@ -57,9 +64,9 @@ fn definition(task: &Task, seed: u64, strategy: &Strategy) -> Result<Definition,
 }
 
 impl<'a> Study<'a> {
-    pub fn new(task: &'a Task, seed: u64, strategy: &Strategy) -> Result<Self, String> {
-        let problem =
-            Problem::new(&definition(task, seed, strategy)?).map_err(|error| error.to_string())?;
+    pub fn new(task: &'a Task, seed: u64, method: &Method) -> Result<Self, String> {
+        let problem = Problem::new(&definition(task, seed, &method.strategy)?);
+        let problem = problem.map_err(|error| error.to_string())?.with_constants(method.constants);
         let (history, memory) = (History::new(&problem), WarmStart::default());
         let mut study = Self {
             task,

@@ -1,6 +1,7 @@
 //! One instance of a problem: its inputs, its black box, its optimum and how it is run.
 
 use crate::axis::Axis;
+use crate::baseline::Baseline;
 use crate::draw::{Draw, median};
 use crate::hypervolume::hypervolume;
 
@@ -38,6 +39,8 @@ pub struct Task {
     pub tolerance: Option<f64>,
     /// The score of having no feasible result, where random search is too weak to show one.
     pub worst: Option<f64>,
+    /// Where it is known beforehand, since the black box is slow.
+    pub baseline: Option<Baseline>,
 }
 
 const OUTLIER_SIZE: f64 = 30.0;
@@ -66,6 +69,7 @@ impl Task {
             workers: 1,
             tolerance: None,
             worst: None,
+            baseline: None,
         }
     }
 

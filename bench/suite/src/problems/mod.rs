@@ -5,8 +5,8 @@ mod classic;
 pub mod constrained;
 mod edge;
 mod lab;
-pub mod measured;
 pub mod multi;
+pub mod real;
 #[cfg(test)]
 mod tests;
 mod tuning;
@@ -21,18 +21,15 @@ use classic::{ackley, levy, matern, styblinski_tang, wells};
 pub const SLOW_GROUP: &str = "large";
 
 pub struct Entry {
-    pub group: &'static str,
+    pub group: String,
     pub name: String,
+    pub is_real: bool,
     build: Box<dyn Fn(&mut Draw) -> Task + Sync>,
 }
 
 impl Entry {
-    fn new(
-        group: &'static str,
-        name: &str,
-        build: impl Fn(&mut Draw) -> Task + Sync + 'static,
-    ) -> Self {
-        Self { group, name: name.into(), build: Box::new(build) }
+    fn new(group: &str, name: &str, build: impl Fn(&mut Draw) -> Task + Sync + 'static) -> Self {
+        Self { group: group.into(), name: name.into(), is_real: false, build: Box::new(build) }
     }
 
     pub fn task(&self, seed: u64) -> Task {

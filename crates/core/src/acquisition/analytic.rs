@@ -3,9 +3,7 @@
 use super::pointwise::Pointwise;
 use super::{AcquisitionContext, Terms, scores};
 use crate::model::Ensemble;
-
-/// Fitted noise errs low while results are few, so the discount reckons with this much more.
-const NOISE_WARINESS: f64 = 2.0;
+use crate::strategy::Constants;
 
 /// A model, and the value to beat.
 pub type Single<'a> = (&'a Ensemble, f64);
@@ -19,12 +17,16 @@ impl<'a> AcquisitionContext<'a> {
         discounts_noise: bool,
     ) -> Terms<'a> {
         let xi = self.plan.xi + margin;
-        let wariness = if discounts_noise { NOISE_WARINESS } else { 0.0 };
+        let Constants { wariness, resolution, .. } = self.plan.constants;
+        let gain = self.models.gain_over_early(0.5).filter(|_| self.scalarized.is_none());
         let can_fail = self.models.success.is_some();
         vec![Pointwise::boxed(ensemble, |fit| {
-            let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * wariness);
+            let level = fit.warp.forward(best) + xi;
+            let finest = resolution * gain.unwrap_or(0.0) / fit.warp.stretch(best);
+            let noise = if discounts_noise { wariness * fit.noise + finest * finest } else { 0.0 };
             move |belief| {
-                let scored = scores::log_ei(belief, level) + scores::log_aei_factor(belief, noise);
+                let scored =
+                    scores::log_ei(belief, level) + scores::log_aei_factor(belief, level, noise);
                 if can_fail { scores::with_fat_tail(scored) } else { scored }
             }
         })]

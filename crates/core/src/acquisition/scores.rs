@@ -43,11 +43,14 @@ pub fn log_ei(Gaussian { mean, sd }: Gaussian, level: f64) -> Scored {
 }
 
 /// 1 − √(ν / (ν + σ²)) for noise ν: near zero where another result would add little (Huang et al., 2006).
-pub fn log_aei_factor(Gaussian { sd, .. }: Gaussian, noise: f64) -> Scored {
-    let total = noise + sd * sd;
-    let unexplained = (noise / total).sqrt();
-    let value = (sd * sd / (total * (1.0 + unexplained))).ln();
-    Scored { value, by_mean: 0.0, by_sd: unexplained * (1.0 + unexplained) / sd }
+/// A lead over `level` counts like σ, since a gain is worth taking however sure it is.
+pub fn log_aei_factor(Gaussian { mean, sd }: Gaussian, level: f64, noise: f64) -> Scored {
+    let lead = (mean - level).max(0.0);
+    let stake = sd * sd + lead * lead;
+    let unexplained = (noise / (noise + stake)).sqrt();
+    let value = (stake / ((noise + stake) * (1.0 + unexplained))).ln();
+    let slope = unexplained * (1.0 + unexplained) / stake;
+    Scored { value, by_mean: slope * lead, by_sd: slope * sd }
 }
 
 /// The chance of lying between `low` and `high`, either of which may be infinite.
@@ -104,4 +107,21 @@ pub fn with_fat_tail(scored: Scored) -> Scored {
     const KNEE: f64 = -8.0;
     let depth = (KNEE - scored.value).max(0.0);
     Scored { value: scored.value.max(KNEE) - depth.ln_1p(), ..scored * (1.0 + depth).recip() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assert_gradient;
+
+    #[test]
+    fn the_discount_is_huangs_below_the_level_and_spares_a_sure_gain() {
+        let factor = |at: &[f64]| log_aei_factor(Gaussian { mean: at[0], sd: at[1] }, 1.0, 0.09);
+        assert!((factor(&[0.2, 0.4]).value.exp() - 0.4).abs() < 1e-12);
+        assert!(factor(&[1.0, 1e-4]).value < -15.0 && factor(&[7.0, 1e-4]).value > -0.06);
+        for at in [[0.2, 0.4], [1.3, 0.1]] {
+            let Scored { by_mean, by_sd, .. } = factor(&at);
+            assert_gradient(|at| factor(at).value, &at, &[by_mean, by_sd], 0..2);
+        }
+    }
 }

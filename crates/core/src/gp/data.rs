@@ -118,11 +118,14 @@ impl Data {
 fn bend_limits(gaps: &[f64], focus: Focus) -> (f64, f64) {
     let mut distinct = sorted(gaps.iter().copied());
     distinct.dedup();
-    let limit = |typical: f64| (1.0 / (0.3 * typical)).ln_1p().min(25.0);
+    let limit = |pole: f64| pole.recip().ln_1p().min(25.0);
     let median = quantile(&distinct, 0.5);
     match focus {
-        Focus::Best => (-1.0, limit(quantile(&distinct, 0.75))),
-        Focus::Limit(_) => (-limit(1.0 - median), limit(median)),
+        // Squeezing the peaks hides what a search is after, so that takes many results.
+        Focus::Best => {
+            (-(gaps.len() as f64 / 100.0).powi(2).min(1.0), limit(0.1 * quantile(&distinct, 0.75)))
+        }
+        Focus::Limit(_) => (-limit(0.3 * (1.0 - median)), limit(0.3 * median)),
         Focus::Target(_) => (0.0, 0.0),
     }
 }

@@ -46,16 +46,18 @@ fn the_parts_for_steps_and_for_other_hills_act_on_such_results() {
 #[test]
 fn leaving_any_part_out_changes_the_suggestions() {
     let (families, terms) =
-        (["matern52", "rbf", "sheared_matern52"], ["quadratic", "ripples", "main_effects"]);
+        (["matern32", "matern52", "sheared_matern52"], ["quadratic", "ripples", "main_effects"]);
     let usual = trace(json!({}), 16);
-    assert_eq!(trace(kernel(&["rbf", "sheared_matern52", "matern52", "rbf"], &terms), 16), usual);
+    assert_eq!(
+        trace(kernel(&["matern32", "sheared_matern52", "matern52", "matern32"], &terms), 16),
+        usual
+    );
     let without = |names: [&'static str; 3], at: usize| [&names[..at], &names[at + 1..]].concat();
     let kernels = (0..3).flat_map(|at| {
         [kernel(&without(families, at), &terms), kernel(&families, &without(terms, at))]
     });
     for strategy in kernels.chain([
-        json!({"initial_layout": ["centre"]}),
-        json!({"initial_layout": ["inset"]}),
+        json!({"initial_layout": []}),
         adjustments_without("noise_discount"),
         adjustments_without("exploration_margin"),
         adjustments_without("space_filling"),

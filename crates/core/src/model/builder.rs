@@ -7,23 +7,16 @@ use crate::gp::{
     Axis, GpPrior, Hyperparameter, Hyperprior, InputTransform, Kernel, Shape, Stationary,
 };
 use crate::space::Space;
-use crate::strategy::{KernelName, KernelPlan, Noise, Plan, Warp};
+use crate::strategy::{Constants, KernelName, KernelPlan, Noise, Plan, Warp};
 
 /// The log of the least noise variance: differences of 0.001 % of the results' spread still count.
 const LEAST_NOISE: f64 = -23.0;
-/// Typically a tenth of the results' spread, and anything from none to all of it.
-const NOISE: Hyperparameter = Hyperparameter::normal(-4.5, 3.0).within(LEAST_NOISE, 0.5);
-/// No warp unless the results ask for one.
-const BEND: Hyperparameter = Hyperparameter::normal(0.0, 1.4).within(-25.0, 25.0);
-/// The main kernel explains about all of the variance. A smooth bowl needs far more.
-const SIGNAL: Hyperparameter = Hyperparameter::normal(0.0, 1.5).within(-12.0, 14.0);
 /// From a thousand ranges, where a parameter is idle, to a four-hundredth of one.
 pub const LENGTHS: (f64, f64) = (-14.0, 12.0);
-/// The expected length scale over the root of the dimension, since distances grow with that root
-/// (Hvarfner et al., 2024).
-const TYPICAL_LENGTH: f64 = 0.35;
-/// A factor of two in a length scale.
-const DOUBLING: f64 = 1.4;
+/// Among more parameters than this, many are likely to be idle. So their length scales may differ
+/// more, by up to this factor.
+const FEW_PARAMETERS: f64 = 10.0;
+const MOST_WIDENING: f64 = 2.5;
 
 /// ln(1/ℓ²).
 pub fn log_weight(length: f64) -> f64 {
@@ -43,19 +36,21 @@ impl From<KernelName> for Shape {
 pub struct Builder<'a> {
     pub space: &'a Space,
     pub hypers: Vec<Hyperparameter>,
+    pub constants: Constants,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(space: &'a Space, plan: &Plan) -> Self {
+        let constants @ Constants { noise, noise_sd, bend, bend_sd, .. } = plan.constants;
         let noise = match plan.noise.value {
-            Noise::Learned => NOISE,
+            Noise::Learned => Hyperparameter::normal(noise, noise_sd).within(LEAST_NOISE, 0.5),
             Noise::None => Hyperparameter::fixed(LEAST_NOISE),
         };
         let bend = match plan.warp.value {
-            Warp::Learned => BEND,
+            Warp::Learned => Hyperparameter::normal(bend, bend_sd).within(-25.0, 25.0),
             Warp::None => Hyperparameter::fixed(0.0),
         };
-        Self { space, hypers: vec![noise, bend] }
+        Self { space, hypers: vec![noise, bend], constants }
     }
 
     /// Returns its index in θ.
@@ -76,21 +71,34 @@ impl<'a> Builder<'a> {
         ard: bool,
     ) -> Kernel {
         let (columns, (lower, upper)) = (self.space.columns(), LENGTHS);
-        let variance = self.add(SIGNAL);
+        let Constants { signal, length, length_sd, spread, category_spread, mismatch, .. } =
+            self.constants;
+        // A smooth bowl needs far more variance than its results have.
+        let variance = self.add(Hyperparameter::normal(signal, 1.5).within(-12.0, 14.0));
         let dimension =
             (0..self.space.len()).filter(|&parameter| includes(parameter)).count() as f64;
-        let typical = log_weight(TYPICAL_LENGTH * dimension.sqrt());
-        let centre = self.add(Hyperparameter::normal(typical, DOUBLING).within(lower, upper));
-        let mut axes = Vec::new();
+        let typical = log_weight(length * dimension.sqrt());
+        let centre = self.add(Hyperparameter::normal(typical, length_sd).within(lower, upper));
+        let widening = (dimension / FEW_PARAMETERS).sqrt().clamp(1.0, MOST_WIDENING);
+        let mut axes: Vec<Axis> = Vec::new();
         for group in columns.chunk_by(|a, b| a.parameter == b.parameter) {
-            for column in group.iter().filter(|column| includes(column.parameter)) {
+            for (place, column) in
+                group.iter().enumerate().filter(|(_, column)| includes(column.parameter))
+            {
                 let coordinate = columns.element_offset(column).unwrap_or_default();
-                // A parameter's columns share its weight, and a mismatch counts as half of a range.
-                let offset =
-                    -(group.len() as f64).ln() - if column.categorical { DOUBLING } else { 0.0 };
-                let prior = Hyperprior::Near { centre, offset, spread: 1.5 };
-                let own = Hyperparameter { start: typical + offset, lower, upper, prior };
-                let weight = if ard { self.add(own) } else { centre };
+                // A category and its descriptors share the weight of one parameter.
+                let shared = if column.periodic { 0.0 } else { -(group.len() as f64).ln() };
+                let (offset, spread) = match column.categorical {
+                    true => (shared - mismatch, category_spread),
+                    false => (shared, spread),
+                };
+                let prior = Hyperprior::Near { centre, offset, spread: widening * spread };
+                let weight = match axes.last() {
+                    _ if !ard => centre,
+                    // One length scale all the way round, wherever the seam is.
+                    Some(cosine) if column.periodic && place > 0 => cosine.weight,
+                    _ => self.add(Hyperparameter { start: typical + offset, lower, upper, prior }),
+                };
                 axes.push(Axis { coordinate, categorical: column.categorical, weight });
             }
         }

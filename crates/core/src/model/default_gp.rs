@@ -6,19 +6,15 @@ use crate::gp::{
     Axis, GpPrior, Hyperparameter, InputTransform, Kernel, LinearInputTransform, Quadratic, Shape,
     Stationary,
 };
-use crate::strategy::{KernelFamily, KernelPlan, KernelTerm};
+use crate::strategy::{Constants, KernelFamily, KernelPlan, KernelTerm};
 
 /// A shear has a hyperparameter for each pair of columns, and a main effect costs a kernel pass.
 const MOST_SHEARED: usize = 10;
 const MOST_MAIN_EFFECTS: usize = 8;
-/// The log variances of the slope, the bowl, the curvatures and the products: a few per cent each,
-/// with a wide prior, since on a true bowl they explain everything.
-const QUADRATIC: [f64; 4] = [-3.0, -3.0, -4.0, -4.0];
-const RIPPLES: Hyperparameter = Hyperparameter::normal(-3.0, 2.5).within(-20.0, 12.0);
+/// The prior on a term's log variance is wide: on a true bowl, the quadratic explains everything.
+const TERM_SD: f64 = 2.5;
 /// ln(1/ℓ²) of ripples in one dimension: a twelfth of the range.
 const RIPPLE_WEIGHT: f64 = 5.0;
-/// A category's own effect explains about an eighth of the variance.
-const MAIN_EFFECT: Hyperparameter = Hyperparameter::normal(-2.0, 1.5).within(-14.0, 5.0);
 /// So large a weight that two categories share nothing.
 const UNRELATED: Hyperparameter = Hyperparameter::fixed(4.0);
 
@@ -52,11 +48,17 @@ pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
     let sees_all = !plan.model.value.summarizes() && trials <= plan.capacity();
     let has_room_for_ripples = problem.metrics().len() == 1 && sees_all;
     let family = |family: &KernelFamily| {
-        let (shape, is_sheared) = match family {
-            KernelFamily::Matern52 => (Shape::Matern52, false),
-            KernelFamily::Rbf => (Shape::Rbf, false),
+        let Constants { smooth_handicap, shear_handicap, .. } = plan.constants;
+        // Half a nat for each pair of columns, as in Akaike's criterion.
+        let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
+        let (shape, is_sheared, handicap) = match family {
+            KernelFamily::Matern32 => (Shape::Matern32, false, 0.0),
+            KernelFamily::Matern52 => (Shape::Matern52, false, smooth_handicap),
+            KernelFamily::Rbf => (Shape::Rbf, false, smooth_handicap),
             KernelFamily::ShearedMatern52 if !can_shear && best_of.len() > 1 => return None,
-            KernelFamily::ShearedMatern52 => (Shape::Matern52, can_shear),
+            KernelFamily::ShearedMatern52 => {
+                (Shape::Matern52, can_shear, shear_handicap + 0.5 * pairs)
+            }
         };
         let mut builder = Builder::new(space, plan);
         let mut parts = vec![builder.stationary(shape, |_| true, true)];
@@ -74,9 +76,6 @@ pub fn families(problem: &Problem, trials: usize) -> Vec<Family> {
             }
         }
         let map = is_sheared.then(|| shear(&mut builder, &numeric));
-        // Half a nat for each pair of columns, as in Akaike's criterion.
-        let pairs = (numeric.len() * numeric.len().saturating_sub(1) / 2) as f64;
-        let handicap = if is_sheared { 1.0 + 0.5 * pairs } else { 0.0 };
         Some(Family {
             model: builder.finish(Kernel::Sum(parts), map),
             handicap,
@@ -90,8 +89,9 @@ fn quadratic(builder: &mut Builder, coordinates: &[usize]) -> Vec<Kernel> {
     if coordinates.is_empty() {
         return Vec::new();
     }
-    let variances = QUADRATIC
-        .map(|mean| builder.add(Hyperparameter::normal(mean, 2.5).within(mean - 12.0, 6.0)));
+    let Constants { slope, bowl, curvatures, products, .. } = builder.constants;
+    let variances = [slope, bowl, curvatures, products]
+        .map(|mean| builder.add(Hyperparameter::normal(mean, TERM_SD).within(mean - 12.0, 6.0)));
     vec![Kernel::Quadratic(Quadratic { coordinates: coordinates.to_vec(), variances })]
 }
 
@@ -101,7 +101,8 @@ fn ripples(builder: &mut Builder, dimension: usize) -> Vec<Kernel> {
     if dimension == 0 {
         return Vec::new();
     }
-    let variance = builder.add(RIPPLES);
+    let variance =
+        builder.add(Hyperparameter::normal(builder.constants.ripples, TERM_SD).within(-20.0, 12.0));
     let typical = RIPPLE_WEIGHT - (dimension as f64).ln();
     let weight = builder.add(Hyperparameter::normal(typical, 2.0).within(-14.0, 14.0));
     let columns = builder.space.columns().iter().enumerate();
@@ -121,13 +122,10 @@ fn main_effects(builder: &mut Builder) -> Vec<Kernel> {
         return Vec::new();
     }
     let weight = builder.add(UNRELATED);
+    let variance = Hyperparameter::normal(builder.constants.main_effect, 1.5).within(-14.0, 5.0);
     let effect = |coordinate: usize| {
         let axes = vec![Axis { coordinate, categorical: true, weight }];
-        Kernel::Stationary(Stationary {
-            shape: Shape::Rbf,
-            variance: builder.add(MAIN_EFFECT),
-            axes,
-        })
+        Kernel::Stationary(Stationary { shape: Shape::Rbf, variance: builder.add(variance), axes })
     };
     categorical.into_iter().map(effect).collect()
 }

@@ -9,12 +9,11 @@ use std::sync::Arc;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use super::FitState;
 use super::named::families;
 use super::warm_start::{pack, unpack};
+use super::{FitState, detail};
 use crate::gp::{Data, FittedGp, GpPrior, MarginalLikelihood};
 use crate::numerics::lbfgs::Stop;
-use crate::numerics::log_add;
 use crate::strategy::Inference;
 use crate::{Problem, Rng};
 
@@ -24,19 +23,12 @@ const MOST_FITTED: usize = 128;
 const FIRST_STEPS: usize = 40;
 const LEADER_STEPS: usize = 6;
 const CHALLENGER_STEPS: usize = 16;
-/// In nats. Odds of 20 to 1 are strong evidence on Kass and Raftery's scale.
-const EVIDENCE_FOR_RIPPLES: f64 = 3.0;
-/// The luckiest of n results is lifted by about √(2 ln n) standard deviations, and under once in a
-/// hundred studies by this many more. Beyond that it is a find, to be followed up.
-const RARE_LUCK: f64 = 0.9;
-/// Ripples whose log variance is this far below the noise's change too little to be worth a second fit.
-const SLIGHT: f64 = 2.0;
 
 #[derive(Clone)]
 pub struct MapFitter {
     models: Vec<Arc<GpPrior>>,
     handicaps: Vec<f64>,
-    /// The index in θ of the ripples' variance, where they compete with learned noise.
+    /// The index in θ of the ripples' variance.
     ripples: Option<usize>,
     with_prior: bool,
     seed: u64,
@@ -49,7 +41,7 @@ pub struct MapFitter {
 impl MapFitter {
     pub fn new(problem: &Problem, trials: usize) -> Self {
         let families = families(problem, trials);
-        let ripples = families[0].ripples.filter(|_| !problem.plan().is_deterministic());
+        let ripples = families[0].ripples;
         let (models, handicaps) =
             families.into_iter().map(|family| (Arc::new(family.model), family.handicap)).unzip();
         Self {
@@ -128,22 +120,7 @@ impl MapFitter {
     fn condition(&self, data: &Data, state: &FitState) -> Option<FittedGp> {
         let (model, theta) = (&self.models[state.leader], unpack(&state.thetas[state.leader]));
         let fit = MarginalLikelihood::new(model, data).into_fit(&theta)?;
-        let rivals_noise = |&ripples: &usize| theta[ripples] > theta[GpPrior::NOISE] - SLIGHT;
-        let Some(ripples) = self.ripples.filter(rivals_noise) else {
-            return Some(fit);
-        };
-        // Ripples that are shorter than the distances between results are noise by another name, and
-        // would make each lucky result a peak. So they must explain the results clearly better than noise.
-        let mut plain = theta.clone();
-        plain[GpPrior::NOISE] = log_add(theta[GpPrior::NOISE], theta[ripples]);
-        plain[ripples] = model.hypers[ripples].lower;
-        let luckiest = (2.0 * (data.count() as f64).ln()).sqrt() + RARE_LUCK;
-        let plain = MarginalLikelihood::new(model, data).into_fit(&plain).filter(|plain| {
-            let residuals = plain.values.iter().zip(&plain.fitted).map(|(value, fit)| value - fit);
-            plain.log_likelihood + EVIDENCE_FOR_RIPPLES > fit.log_likelihood
-                && residuals.fold(0.0, f64::max) < luckiest * plain.noise.sqrt()
-        });
-        Some(plain.unwrap_or(fit))
+        Some(detail::as_noise(&fit, self.ripples).unwrap_or(fit))
     }
 
     /// The last round's model, if few results have come since and they are no surprise to it.

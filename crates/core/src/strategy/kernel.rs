@@ -36,12 +36,10 @@ pub enum KernelPlan {
 }
 
 impl KernelPlan {
-    pub(super) fn usual() -> Self {
-        use {KernelFamily::*, KernelTerm::*};
-        Self::BestOf {
-            best_of: vec![Matern52, Rbf, ShearedMatern52],
-            plus: vec![Quadratic, Ripples, MainEffects],
-        }
+    /// The best of these, with every term.
+    pub(super) fn competing(families: &[KernelFamily]) -> Self {
+        use KernelTerm::*;
+        Self::BestOf { best_of: families.to_vec(), plus: vec![Quadratic, Ripples, MainEffects] }
     }
 
     /// `None` for `auto`.

@@ -3,11 +3,13 @@
 //! Nothing outside this module sees an `auto`, or decides which parts combine.
 
 mod combinations;
+mod constants;
 mod kernel;
 mod plan;
 mod resolve;
 pub mod spec;
 
+pub use constants::Constants;
 pub use kernel::KernelPlan;
 pub use plan::{Choice, Plan};
 pub(crate) use resolve::{Setting, unknown_parameter};

@@ -1,8 +1,8 @@
 //! A strategy with every choice made, and the reason for each.
 
 use super::{
-    Acquisition, Adjustment, Batch, Inference, InitialDesign, KernelPlan, Layout, ModelKind, Noise,
-    Optimizer, Outliers, Warp, Weight,
+    Acquisition, Adjustment, Batch, Constants, Inference, InitialDesign, KernelPlan, Layout,
+    ModelKind, Noise, Optimizer, Outliers, Warp, Weight,
 };
 
 /// A setting in force, and why. Its value serialises as `strategy` spells it.
@@ -38,6 +38,7 @@ pub struct Plan {
     pub inference: Choice<Inference>,
     pub noise: Choice<Noise>,
     pub optimizer: Choice<Optimizer>,
+    pub constants: Constants,
 }
 
 impl Plan {

@@ -2,8 +2,9 @@
 
 use super::spec::{InitialTrials, Kappa, Xi, is_auto};
 use super::{
-    Acquisition, Adjustment, Batch, Choice, Inference, InitialDesign, KernelName, KernelPlan,
-    Layout, ModelKind, Noise, Optimizer, Outliers, Plan, Strategy, Warp, Weight, combinations,
+    Acquisition, Adjustment, Batch, Choice, Constants, Inference, InitialDesign, KernelFamily,
+    KernelName, KernelPlan, Layout, ModelKind, Noise, Optimizer, Outliers, Plan, Strategy, Warp,
+    Weight, combinations,
 };
 use crate::space::Space;
 use crate::{Invalid, did_you_mean};
@@ -44,7 +45,7 @@ impl Plan {
             "Priors keep the hyperparameters sensible while results are few.",
         );
         let plan = Self {
-            kernel: kernel(strategy, setting, model.value, inference.value)?,
+            kernel: kernel(strategy, setting, model.value, inference.value, acquisition.value)?,
             initial_design: choose(
                 strategy.initial_design.given(),
                 InitialDesign::Sobol,
@@ -73,6 +74,7 @@ impl Plan {
                 Optimizer::Lbfgs,
                 "Exact gradients find the acquisition's narrow peaks.",
             ),
+            constants: Constants::LEARNED,
         };
         combinations::check(&plan, setting.space)?;
         Ok(plan)
@@ -84,8 +86,7 @@ fn initial_layout(strategy: &Strategy) -> Choice<Vec<Layout>> {
     if !is_auto(&strategy.initial_design) {
         return choose(given, Vec::new(), AS_NAMED);
     }
-    let reason = "The centre, then points off the rim, say the most about the whole space.";
-    choose(given, vec![Layout::Centre, Layout::Inset], reason)
+    choose(given, vec![Layout::Centre], "Bounds are often set around a first guess.")
 }
 
 fn guidance(
@@ -97,7 +98,7 @@ fn guidance(
     let is_adjustable = acquisition.is_adjustable() && strategy.batch.given() != Some(Batch::Qei);
     if is_adjustable && is_auto(&strategy.acquisition) {
         let leaving = "A result that would add little to a noisy estimate counts for less. When the results are flat or a peak is settled, the search looks elsewhere.";
-        let placing = "Near ties go to points off the rim and near the best, and none goes beside a pending one or among equal results.";
+        let placing = "Near ties go to points like the best and to new categories, and none goes beside a pending one or among equal results.";
         return (
             choose(
                 adjustments,
@@ -123,7 +124,9 @@ fn kernel(
     setting: &Setting,
     model: ModelKind,
     inference: Inference,
+    acquisition: Acquisition,
 ) -> Result<Choice<KernelPlan>, Invalid> {
+    use KernelFamily::*;
     let given =
         KernelPlan::read(&strategy.kernel, setting.space).map_err(|fault| fault.under("kernel"))?;
     // The usual kernel's terms compete for the same variance, which makes a chain three times as slow.
@@ -132,8 +135,12 @@ fn kernel(
             "Matérn-5/2 suits most functions, and this method is too dear to fit several kernels.";
         return Ok(choose(given, KernelPlan::Named(KernelName::Matern52), reason));
     }
+    if model.summarizes() || acquisition == Acquisition::Thompson {
+        let reason = "The best of several smooth kernels: a few hundred features or points cannot stand for a rough one.";
+        return Ok(choose(given, KernelPlan::competing(&[Matern52, Rbf, ShearedMatern52]), reason));
+    }
     let reason = "Several kernels are fitted, and the one that explains the results best is used.";
-    Ok(choose(given, KernelPlan::usual(), reason))
+    Ok(choose(given, KernelPlan::competing(&[Matern32, Matern52, ShearedMatern52]), reason))
 }
 
 fn outliers(strategy: &Strategy) -> Choice<Outliers> {

@@ -81,13 +81,13 @@ macro_rules! listable {
 
 listable! {
     /// A change to the first points of the design.
-    Layout { Centre, Inset }
+    Layout { Centre }
     /// A change to what counts as an improvement.
     Adjustment { NoiseDiscount, ExplorationMargin, SpaceFilling, Restarts }
     /// A factor on the acquisition.
     Weight { OptimumPrior, Spacing, Plateaus }
     /// A kernel that competes to explain the results.
-    KernelFamily { Matern52, Rbf, ShearedMatern52 }
+    KernelFamily { Matern32, Matern52, Rbf, ShearedMatern52 }
     /// A kernel that is added to each family, where it suits the space.
     KernelTerm { Quadratic, Ripples, MainEffects }
 }

@@ -7,7 +7,7 @@ use super::metric::{self, MetricSpec};
 use crate::Invalid;
 use crate::rules::{Bound, parse_bounds};
 use crate::space::{ParameterSpec, Space};
-use crate::strategy::{AskStrategy, Plan, Setting, Strategy};
+use crate::strategy::{AskStrategy, Constants, Plan, Setting, Strategy};
 
 const MOST_OBJECTIVES: usize = 16;
 const MOST_METRICS: usize = 256;
@@ -184,10 +184,17 @@ impl Problem {
         &self.plan
     }
 
+    /// For benchmarks that learn them.
+    pub fn with_constants(mut self, constants: Constants) -> Self {
+        self.plan.constants = constants;
+        self
+    }
+
     pub(crate) fn plan_for(&self, ask: &AskStrategy) -> Result<Plan, Invalid> {
         let setting =
             Setting { space: &self.space, objectives: self.objectives.len(), budget: self.budget };
-        Plan::resolve(&self.strategy.with(ask), &setting)
+        let plan = Plan::resolve(&self.strategy.with(ask), &setting)?;
+        Ok(Plan { constants: self.plan.constants, ..plan })
     }
 
     /// Whether values by metric are known to meet the outcome constraints. NaN is not.

@@ -7,8 +7,6 @@ use crate::optimize::{Choices, LISTED, Taken};
 use crate::space::{Design, Point, features_of, squared_distance};
 use crate::strategy::{InitialDesign, Layout, Plan};
 
-/// The share of each range that the first points of an inset design cover.
-const INSET: f64 = 0.7;
 /// Random points in which to look for a free one. Nearly always the first few will do.
 const DRAWS: [usize; 3] = [4, 64, 1024];
 
@@ -27,16 +25,12 @@ impl Choices<'_> {
             InitialDesign::LatinHypercube => Design::LatinHypercube,
             InitialDesign::Random => Design::Random,
         };
-        let [has_centre, is_inset] =
-            [Layout::Centre, Layout::Inset].map(|part| plan.initial_layout.has(part));
+        let has_centre = plan.initial_layout.has(Layout::Centre);
         // The centre lies in every embedding.
         let centre = (has_centre && index == 0).then(|| self.region.centre(rng)).flatten();
         let block = plan.initial_trials.value.max(1);
         let index = index.saturating_sub(usize::from(has_centre));
-        let wanted = centre.or_else(|| {
-            let point = self.domain.design(sequence, seed, index, block, rng)?;
-            if is_inset && index < block { self.drawn_in(point, rng) } else { Some(point) }
-        });
+        let wanted = centre.or_else(|| self.domain.design(sequence, seed, index, block, rng));
         if self.listed.is_none() {
             if wanted.as_ref().is_some_and(|point| self.is_free(point, taken)) {
                 return wanted;
@@ -58,18 +52,6 @@ impl Choices<'_> {
         let nearest = self.nearest(&listed, wanted, rng);
         self.listed = Some(listed);
         nearest
-    }
-
-    /// The first few points say more about the whole space when they keep off its rim.
-    fn drawn_in(&self, point: Point, rng: &mut Rng) -> Option<Point> {
-        let mut features = features_of(self.space, &point);
-        for k in self.space.interior_columns() {
-            // An ingredient that is left out stays out.
-            if features[k] > 0.0 {
-                features[k] = 0.5 + INSET * (features[k] - 0.5);
-            }
-        }
-        self.domain.snap(&features, rng).or(Some(point))
     }
 
     fn nearest(&self, points: &[Point], wanted: Option<Point>, rng: &mut Rng) -> Option<Point> {

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::stall::is_noisy_limit;
-use crate::acquisition::weights::optimum_prior::rim_cost;
+use crate::acquisition::weights::optimum_prior::rim_nearness;
 use crate::acquisition::{AcquisitionContext, Sum, Term};
 use crate::space::{features_of, squared_distance};
 
 /// How many of the latest trials count, beside those that the models hold.
 const LATEST: usize = 512;
+/// In log volume, what a parameter at a bound costs: half of its surroundings are outside.
+const RIM: f64 = std::f64::consts::LN_2;
 /// Keeps the logarithm finite at a trial.
 const LEAST_SQUARE: f64 = 1e-18;
 
@@ -61,10 +63,10 @@ impl Term for Gap<'_> {
         }
         let mut total = 0.5 * self.dimension * square.ln();
         for &k in &self.interior {
-            let (cost, rise) = rim_cost(features[k]);
-            total -= cost;
+            let (nearness, rise) = rim_nearness(features[k]);
+            total -= RIM * nearness;
             if let Some(slope) = gradient.get_mut(k) {
-                *slope -= rise;
+                *slope -= RIM * rise;
             }
         }
         total

@@ -163,7 +163,7 @@ fn a_slip_in_a_computed_result_is_named_and_a_heavy_tail_is_not() {
     let is_accused = |seed: &u64| {
         let mut study = Study::new(3, json!({"seed": seed}));
         study.run(30, 1, |x| {
-            vec![-(1.0 / ((x[0] + 0.1) * (x[1] + 0.1).powi(2)) + 30.0 * x[0] * x[1] + x[2])]
+            vec![-(1.0 / ((x[0] + 0.11) * (x[1] + 0.11).powi(2)) + 30.0 * x[0] * x[1] + x[2])]
         });
         insight(&study)
             .report()
