@@ -42,7 +42,6 @@ const STEPS: &[(&str, Step)] = &[
     ("smooth_handicap", Step::Add(1.5)),
     ("shear_handicap", Step::Add(2.0)),
     ("wariness", Step::Times(2.5)),
-    ("resolution", Step::Times(2.5)),
     ("rim", Step::Add(0.3)),
     ("rim_relief", Step::Add(0.8)),
     ("rim_of_a_front", Step::Add(0.4)),

@@ -3,7 +3,6 @@
 use super::pointwise::Pointwise;
 use super::{AcquisitionContext, Terms, scores};
 use crate::model::Ensemble;
-use crate::strategy::Constants;
 
 /// A model, and the value to beat.
 pub type Single<'a> = (&'a Ensemble, f64);
@@ -17,13 +16,10 @@ impl<'a> AcquisitionContext<'a> {
         discounts_noise: bool,
     ) -> Terms<'a> {
         let xi = self.plan.xi + margin;
-        let Constants { wariness, resolution, .. } = self.plan.constants;
-        let gain = self.models.gain_over_early(0.5).filter(|_| self.scalarized.is_none());
+        let wariness = if discounts_noise { self.plan.constants.wariness } else { 0.0 };
         let can_fail = self.models.success.is_some();
         vec![Pointwise::boxed(ensemble, |fit| {
-            let level = fit.warp.forward(best) + xi;
-            let finest = resolution * gain.unwrap_or(0.0) / fit.warp.stretch(best);
-            let noise = if discounts_noise { wariness * fit.noise + finest * finest } else { 0.0 };
+            let (level, noise) = (fit.warp.forward(best) + xi, fit.noise * wariness);
             move |belief| {
                 let scored =
                     scores::log_ei(belief, level) + scores::log_aei_factor(belief, level, noise);

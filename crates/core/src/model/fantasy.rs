@@ -7,12 +7,8 @@ use utoipa::ToSchema;
 
 use super::reach::Reach;
 use super::{BaselinePoint, Ensemble, FittedModels, ModelFitter};
-use crate::numerics::sorted;
 use crate::space::features_of;
 use crate::{History, Outcome, Problem};
-
-/// So many results show what is easy to get.
-pub const EARLY: usize = 10;
 
 /// What the model expects of a metric without its noise, in the metric's own units.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -118,16 +114,6 @@ impl<'a> FantasyModels<'a> {
     pub fn incumbent(&self) -> Option<&BaselinePoint> {
         let ranked = self.feasible().filter(|known| known.utilities.len() == 1);
         ranked.max_by(|a, b| a.utilities[0].total_cmp(&b.utilities[0]))
-    }
-
-    /// With one objective, how far the best estimate lies from this quantile of the first results.
-    pub fn gain_over_early(&self, share: f64) -> Option<f64> {
-        // From the whole history, since the models of a large study hold few of its first trials.
-        let results =
-            self.history.finished().values().filter_map(|entry| entry.utilities(self.problem));
-        let early = sorted(results.take(EARLY).map(|utilities| utilities[0]));
-        let start = early.get((share * early.len().saturating_sub(1) as f64) as usize)?;
-        Some((self.incumbent()?.utilities[0] - start).abs())
     }
 
     /// Takes in a point that has no result yet. Under `lie`, its objectives are taken to be average.

@@ -28,7 +28,7 @@ mod warm_start;
 pub use cache::ModelCache;
 pub use embedding::Embedding;
 pub use ensemble::{Ensemble, Member};
-pub use fantasy::{EARLY, FantasyModels, Prediction};
+pub use fantasy::{FantasyModels, Prediction};
 pub use fitted::{BaselinePoint, FittedModels};
 pub use fitter::ModelFitter;
 pub use set_aside::SetAside;

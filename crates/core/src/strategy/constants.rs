@@ -35,8 +35,6 @@ pub struct Constants {
     pub shear_handicap: f64,
     /// Fitted noise errs low while results are few, so the discount for noise reckons with this much more.
     pub wariness: f64,
-    /// It also takes doubt below this share of the gain so far for noise, which holds back polishing.
-    pub resolution: f64,
     /// What a parameter at a bound costs, and how much less if all of the best point's are at theirs.
     pub rim: f64,
     pub rim_relief: f64,
@@ -70,7 +68,6 @@ impl Constants {
         smooth_handicap: 0.69,
         shear_handicap: 2.4,
         wariness: 9.2,
-        resolution: 0.077,
         rim: 0.12,
         rim_relief: 2.0,
         rim_of_a_front: -0.081,

@@ -1,9 +1,11 @@
 //! Signs that following the models is teaching nothing.
 
-use crate::model::{EARLY, Ensemble, FantasyModels};
+use crate::model::{Ensemble, FantasyModels};
 use crate::numerics::{quantile, sorted};
 
-/// A share of the gain since the first results that is not worth having. The spread of all results
+/// So many results show what is easy to get, and fewer say nothing of a stall.
+const EARLY: usize = 10;
+/// A share of the gain since those results that is not worth having. The spread of all results
 /// would be no measure: a few dreadful ones can set it.
 const NEGLIGIBLE: f64 = 1e-3;
 /// If several of them were at the peak, that gain counts as this share of the gain since their median.
@@ -97,9 +99,12 @@ fn is_crowded(models: &FantasyModels) -> bool {
 
 /// The difference from the best that is not worth having.
 pub fn hair(models: &FantasyModels) -> Option<f64> {
-    let results = models.history.finished().values();
-    results.filter_map(|entry| entry.utilities(models.problem)).nth(EARLY - 1)?;
-    // The best of them may be the peak already, so the runner-up counts.
-    let (runner_up, median) = (models.gain_over_early(0.9)?, models.gain_over_early(0.5)?);
-    Some(NEGLIGIBLE * runner_up.max(LEAST_GAIN * median))
+    // From the whole history, since the models of a large study hold few of its first trials.
+    let results =
+        models.history.finished().values().filter_map(|entry| entry.utilities(models.problem));
+    let early = sorted(results.take(EARLY).map(|utilities| utilities[0]));
+    // The best of them may be the peak already.
+    let runner_up = early.get(EARLY - 2).filter(|_| early.len() == EARLY)?;
+    let gain_since = |start: f64| Some((models.incumbent()?.utilities[0] - start).abs());
+    Some(NEGLIGIBLE * gain_since(*runner_up)?.max(LEAST_GAIN * gain_since(early[EARLY / 2 - 1])?))
 }
