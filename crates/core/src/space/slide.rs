@@ -95,7 +95,7 @@ fn sliders<'a>(region: &Region<'a>, start: &Point, ascent: &Ascent) -> Vec<Slide
         let scale = ascent.scales[column] / if range.periodic { circle::LENGTH } else { 1.0 };
         // The comparison with `min` also fails for an inactive value and for the 0 of `allow_zero`.
         let free = !stays[index] && value >= range.min && low < high;
-        free.then(|| Slider { index, column, range, scale, low, high })
+        free.then_some(Slider { index, column, range, scale, low, high })
     };
     (0..space.len()).filter_map(slider).collect()
 }
